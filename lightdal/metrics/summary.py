@@ -1,0 +1,127 @@
+"""The scores that are reported, with entities found by seqeval."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lightdal.errors import InputError
+from lightdal.metrics.scorer import f1
+
+Sentences = Sequence[Sequence[str]]
+PREFIXES = {"B": "B", "I": "I", "E": "E", "S": "S", "L": "E", "U": "S"}
+UNTYPED = "_"
+"""The type of entities tagged with a bare `B` and `I`."""
+
+
+class TypeScore(NamedTuple):
+    precision: float
+    recall: float
+    f1: float
+    support: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`score` is entity F1, or for tags that mark no entities, accuracy; `metric` says which."""
+
+    metric: str
+    score: float
+    precision: float
+    recall: float
+    accuracy: float
+    token_f1: float
+    by_type: dict[str, TypeScore]
+
+
+def summarise(gold: Sentences, predicted: Sentences, *, strict: bool = False) -> Summary:
+    """Score tags in any of IO, IOB1, IOB2, BIOES and BILOU, or parts of speech.
+
+    By default any run of one type is an entity, as in conlleval. With `strict`, only entities that
+    are well formed in the scheme of the gold tags count: under IOB2, none that opens with `I-`.
+    """
+    _require_aligned(gold, predicted)
+    pairs = Counter(p for g, s in zip(gold, predicted, strict=True) for p in zip(g, s, strict=True))
+    gold_tags, found_tags = {g for g, _ in pairs}, {p for _, p in pairs}
+    accuracy = _share(sum(n for (g, p), n in pairs.items() if g == p), pairs.total())
+    if not all(map(_entity_tag, gold_tags)):
+        return Summary("accuracy", *[accuracy] * 5, by_type=_by_label(pairs))
+
+    if odd := sorted(tag for tag in found_tags if not _entity_tag(tag)):
+        raise InputError(f"the gold tags mark entities, but the predicted tag {odd[0]!r} does not")
+    names = {tag: _entity_tag(tag) for tag in gold_tags | found_tags}
+    gold, predicted = ([[names[t] for t in tags] for tags in side] for side in (gold, predicted))
+    expected, found = _entities(gold, predicted, strict)
+    by_type = _by_type(*(Counter(e[0] for e in s) for s in (expected & found, found, expected)))
+    overall = _type_score(len(expected & found), len(found), len(expected))
+
+    types = [(names[g][2:], names[p][2:], n) for (g, p), n in pairs.items()]
+    token_f1 = f1(
+        sum(n for g, p, n in types if g and g == p),
+        sum(n for _, p, n in types if p),
+        sum(n for g, _, n in types if g),
+    )
+    return Summary(
+        "entity_f1", overall.f1, overall.precision, overall.recall, accuracy, token_f1, by_type
+    )
+
+
+def _require_aligned(gold: Sentences, predicted: Sentences) -> None:
+    if len(gold) != len(predicted):
+        raise InputError(f"{len(gold)} gold sentences, but {len(predicted)} predicted")
+    for number, (ours, theirs) in enumerate(zip(gold, predicted, strict=True), 1):
+        if len(ours) != len(theirs):
+            raise InputError(
+                f"sentence {number} has {len(ours)} gold tags, but {len(theirs)} predicted"
+            )
+
+
+def _entity_tag(tag: str) -> str:
+    """The tag as seqeval needs it, in BIOES letters and typed, or "" if it is no entity tag."""
+    if tag == "O":
+        return tag
+    prefix, _, label = tag.partition("-")
+    if prefix.upper() not in PREFIXES:
+        return ""
+    return f"{PREFIXES[prefix.upper()]}-{label or UNTYPED}"
+
+
+def _entities(gold: Sentences, predicted: Sentences, strict: bool) -> list[set[tuple[str, ...]]]:
+    """Each side's entities, as tuples that start with the type."""
+    from seqeval.metrics.sequence_labeling import get_entities
+    from seqeval.scheme import IOB2, IOBES, Entities
+
+    if not strict:
+        return [set(get_entities(side)) for side in (gold, predicted)]
+
+    used, theirs = ({tag[0] for tags in side for tag in tags} for side in (gold, predicted))
+    scheme = IOBES if used & {"E", "S"} else IOB2
+    if scheme is IOB2 and theirs & {"E", "S"}:
+        raise InputError("strict scores need one scheme, but only the predictions are BIOES")
+    return [
+        {(e.tag, e.sent_id, e.start, e.end) for row in Entities(side, scheme).entities for e in row}
+        for side in (gold, predicted)
+    ]
+
+
+def _by_label(pairs: Counter[tuple[str, str]]) -> dict[str, TypeScore]:
+    correct, found, gold = Counter[str](), Counter[str](), Counter[str]()
+    for (ours, theirs), count in pairs.items():
+        gold[ours] += count
+        found[theirs] += count
+        correct[ours] += count * (ours == theirs)
+    return _by_type(correct, found, gold)
+
+
+def _by_type(
+    correct: Counter[str], found: Counter[str], gold: Counter[str]
+) -> dict[str, TypeScore]:
+    return {k: _type_score(correct[k], found[k], gold[k]) for k in sorted(found | gold)}
+
+
+def _type_score(correct: int, found: int, gold: int) -> TypeScore:
+    return TypeScore(_share(correct, found), _share(correct, gold), f1(correct, found, gold), gold)
+
+
+def _share(part: int, whole: int) -> float:
+    return part / whole if whole else 0.0
