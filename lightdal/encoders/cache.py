@@ -1,0 +1,74 @@
+"""Encode a text once: features on disk, memory-mapped, resumable."""
+
+import logging
+import shutil
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from lightdal.corpus.packed import Ints, Packed, offsets_of
+from lightdal.encoders.base import Encoder, Words
+from lightdal.errors import InputError
+from lightdal.progress import progress
+from lightdal.storage import cache_folder, fingerprint, replacing
+
+log = logging.getLogger(__name__)
+SENTENCES_PER_CHUNK = 1024
+LARGEST = float(np.finfo(np.float16).max)
+
+
+def cached_features(encoder: Encoder, sentences: Words, what: str = "text") -> Packed:
+    """Read-only float16 features, keyed by the encoder, its settings and the words."""
+    offsets = offsets_of([len(sentence) for sentence in sentences])
+    if not offsets[-1]:
+        raise InputError(f"{what} has no words to encode")
+    key = fingerprint([encoder.identity(), sentences])
+    path = cache_folder() / "features" / f"{key}.npy"
+    if not _is_whole(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if not _is_whole(path):
+                log.info("Encoding %s: %s words, once", what, f"{offsets[-1]:,}")
+                _fill(path, encoder, sentences, offsets, what)
+    return Packed(np.asarray(np.load(path, mmap_mode="r")), offsets)
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        np.load(path, mmap_mode="r")
+    except (OSError, ValueError, EOFError):
+        return False
+    return True
+
+
+def _fill(path: Path, encoder: Encoder, sentences: Words, offsets: Ints, what: str) -> None:
+    """`.part` holds the rows so far and `.done` how many sentences they cover."""
+    part, mark = path.with_suffix(".part"), path.with_suffix(".done")
+    done = int(mark.read_text()) if mark.exists() and _is_whole(part) else 0
+    features = np.load(part, mmap_mode="r+") if done else None
+    with progress(f"Encoding {what}", int(offsets[-1])) as advance:
+        advance(int(offsets[done]))
+        for start in range(done, len(sentences), SENTENCES_PER_CHUNK):
+            stop = min(start + SENTENCES_PER_CHUNK, len(sentences))
+            rows = encoder.encode(sentences[start:stop]).clip(-LARGEST, LARGEST)
+            if features is None:
+                mark.unlink(missing_ok=True)
+                features = _allocate(part, int(offsets[-1]), rows.shape[1])
+            features[offsets[start] : offsets[stop]] = rows
+            features.flush()
+            with replacing(mark) as temporary:
+                temporary.write_text(str(stop))
+            advance(len(rows))
+    part.replace(path)
+    mark.unlink()
+
+
+def _allocate(path: Path, rows: int, width: int) -> np.memmap[tuple[int, ...], np.dtype[np.half]]:
+    # Writing to a mapped file on a full disk kills the process, so look first.
+    if shutil.disk_usage(path.parent).free < 2 * rows * width:
+        raise InputError(
+            f"the features need {2e-6 * rows * width:,.0f} MB and {path.parent} has less free: "
+            "make room, or set LIGHTDAL_CACHE to another folder"
+        )
+    return np.lib.format.open_memmap(path, "w+", np.float16, (rows, width))

@@ -1,0 +1,32 @@
+"""Encoders by name."""
+
+from pathlib import Path
+
+from lightdal.encoders.base import Encoder
+from lightdal.encoders.hashed import HashedEncoder
+from lightdal.encoders.transformer import TransformerEncoder
+from lightdal.encoders.vectors import VectorEncoder
+from lightdal.errors import InputError
+
+DEFAULT_ENCODER = "google-bert/bert-base-multilingual-cased"
+
+
+def open_encoder(name: str) -> Encoder:
+    """`hashed`, `vectors:FILE`, or a Hugging Face id or folder with an optional `@LAYER`."""
+    if name == "hashed":
+        return HashedEncoder()
+    if name.startswith("vectors:"):
+        return VectorEncoder(Path(name.removeprefix("vectors:")))
+    model, at, layer = name.rpartition("@")
+    if at and layer.isdecimal():
+        return TransformerEncoder(model, int(layer))
+    return TransformerEncoder(name)
+
+
+def require_same_encoder(what: str, made_for: str, given: str) -> None:
+    """Compares last path components, which stay the same when a model moves between machines."""
+    if Path(made_for).name != Path(given).name:
+        raise InputError(
+            f"{what} was made for the encoder {made_for}, not {given}: "
+            f"use that encoder, or train it again with {given}"
+        )
