@@ -1,0 +1,109 @@
+"""A named sequence of sentences."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import overload
+
+from lightdal.corpus.notes import Notes
+from lightdal.corpus.schemes import to_iob2
+from lightdal.corpus.sentence import Sentence
+from lightdal.errors import InputError
+
+
+class Corpus(Sequence[Sentence]):
+    """Sentences whose entity tags, in whatever scheme they are given, are well-formed IOB2.
+
+    `notes` says what was repaired, adjusted or left out on the way in.
+    """
+
+    def __init__(
+        self, sentences: Iterable[Sentence], name: str = "corpus", notes: Iterable[str] = ()
+    ) -> None:
+        given, changes = list(sentences), Notes()
+        if not all(isinstance(sentence, Sentence) for sentence in given):
+            raise InputError("a Corpus is made of Sentence(tokens, tags) objects")
+        tags = to_iob2(
+            [sentence.tags or () for sentence in given],
+            changes,
+            lambda i, _: given[i].where or f"{name}, sentence {i + 1}",
+        )
+        self.name = name
+        self._notes = (*notes, *changes)
+        self._sentences = [
+            replace(sentence, tags=new) if new and new != sentence.tags else sentence
+            for sentence, new in zip(given, tags, strict=True)
+        ]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self._notes
+
+    @property
+    def splits(self) -> tuple[str, ...]:
+        """Which of `train`, `dev` and `test` it has. A single file has none."""
+        return ()
+
+    def split(self, name: str) -> "Corpus":
+        has = f"only {', '.join(self.splits)}" if self.splits else "no splits"
+        raise InputError(
+            f"{self.name} has no {name} split (it has {has}). A corpus with splits is a folder "
+            "whose files or subfolders have train, dev and test in their names."
+        )
+
+    @property
+    def train(self) -> "Corpus":
+        return self.split("train")
+
+    @property
+    def dev(self) -> "Corpus":
+        return self.split("dev")
+
+    @property
+    def test(self) -> "Corpus":
+        return self.split("test")
+
+    def __len__(self) -> int:
+        return len(self._sentences)
+
+    def __iter__(self) -> Iterator[Sentence]:
+        return iter(self._sentences)
+
+    @overload
+    def __getitem__(self, index: int) -> Sentence: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Sentence]: ...
+    def __getitem__(self, index: int | slice) -> Sentence | list[Sentence]:
+        return self._sentences[index]
+
+    def __repr__(self) -> str:
+        content = ", ".join(self.splits) or f"{len(self):,} sentences"
+        return f"<Corpus {self.name}: {content}>"
+
+
+class SplitCorpus(Corpus):
+    """Each split is read when first asked for. As a sequence, it is all of them in order."""
+
+    def __init__(self, name: str, readers: Mapping[str, Callable[[], Corpus]]) -> None:
+        self.name = name
+        self._readers = readers
+        self._read: dict[str, Corpus] = {}
+
+    @property
+    def splits(self) -> tuple[str, ...]:
+        return tuple(self._readers)
+
+    def split(self, name: str) -> Corpus:
+        if name not in self._readers:
+            return super().split(name)
+        if name not in self._read:
+            self._read[name] = self._readers[name]()
+        return self._read[name]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(note for name in self.splits for note in self.split(name).notes))
+
+    @cached_property
+    def _sentences(self) -> list[Sentence]:  # type: ignore[override]
+        return [sentence for name in self.splits for sentence in self.split(name)]

@@ -1,0 +1,143 @@
+"""CoNLL columns: a token per line, and a blank line between sentences."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from lightdal.corpus.formats.layout import COMMENT, Layout, by_spaces, by_tabs
+from lightdal.corpus.limits import brief, check_sentence
+from lightdal.corpus.schemes import is_entity_tag, to_iob2
+from lightdal.corpus.sentence import Sentence, Tags, align
+from lightdal.corpus.source import Source
+from lightdal.errors import InputError
+
+
+class Block(NamedTuple):
+    line: int
+    comments: dict[str, str]
+    tokens: tuple[str, ...]
+    tags: Tags
+
+
+def paragraphs(source: Source, blank: str = " \t") -> Iterator[tuple[int, list[str]]]:
+    """Each run of lines between blank lines or document marks, and its first line's number."""
+    lines = source.lines
+    breaks = [i for i, line in enumerate(lines) if not line.strip(blank) or "-DOCSTART-" in line]
+    for before, after in pairwise([-1, *breaks, len(lines)]):
+        if after > before + 1:
+            check_sentence(source.at(before + 2), after - before - 1)
+            yield before + 2, lines[before + 1 : after]
+
+
+def read(source: Source, layout: Layout) -> list[Sentence]:
+    return sentences_of(source, _unquoted(source, list(_blocks(source, layout))))
+
+
+def sentences_of(source: Source, blocks: Sequence[Block]) -> list[Sentence]:
+    def locate(block: int, token: int) -> str:
+        return source.at(blocks[block].line + token)
+
+    raw = [block.tags for block in blocks]
+    seen = {tag for tags in set(raw) for tag in tags}
+    if seen <= {"_", None}:
+        raw = [() for _ in raw]
+    elif all(tag and tag.isascii() and tag.isdigit() and len(tag) < 9 for tag in seen):
+        name = source.options.tag_name
+        raw = [
+            tuple(name(int(tag or 0), locate(i, j)) for j, tag in enumerate(tags))
+            for i, tags in enumerate(raw)
+        ]
+    sentences = []
+    for block, tags in zip(blocks, to_iob2(raw, source.notes, locate), strict=True):
+        comments, text = block.comments, block.comments.get("text")
+        bounds = align(block.tokens, text) if text else None
+        origin = comments.get("suggested_by") if tags else None
+        sentences.append(
+            Sentence(
+                block.tokens,
+                tags or None,
+                text if bounds else None,
+                bounds,
+                comments.get("sent_id") or comments.get("id"),
+                (origin,) * len(tags) if origin else None,
+                source.at(block.line),
+            )
+        )
+    return sentences
+
+
+def _blocks(source: Source, layout: Layout) -> Iterator[Block]:
+    header = list(layout.header)
+    for number, lines in paragraphs(source, layout.blank):
+        comments: dict[str, str] = {}
+        skip = 0
+        for line in lines:
+            if line[0] == "#" and _is_comment(line, layout):
+                if match := COMMENT.match(line):
+                    comments[match[1]] = match[2].strip(" \t")
+                else:
+                    source.notes.add("comment lines left out", source.at(number + skip))
+            elif not header or [cell.strip() for cell in layout.split(line)] != header:
+                break
+            skip += 1
+        number, lines = number + skip, lines[skip:]
+        rows = list(map(layout.split, lines))
+        if set(map(len, rows)) != {layout.width}:
+            rows = [_even(source, layout, number + i, line) for i, line in enumerate(lines)]
+        for part in _by_sentence(rows, layout.sentence):
+            columns = list(zip(*part, strict=True))
+            tokens = tuple(map(str.strip, columns[layout.token], [" "] * len(part)))
+            tags = () if layout.tag is None else tuple(map(str.strip, columns[layout.tag]))
+            for what, cells in (("token", tokens), ("tag", tags)):
+                if "" in cells:
+                    raise InputError(f"{source.at(number + cells.index(''))}: the {what} is empty")
+            yield Block(number, comments, tokens, tags)
+            number += len(part)
+
+
+def _is_comment(line: str, layout: Layout) -> bool:
+    """`#` and hashtags are tokens too, when the rest of their line looks like any other."""
+    if layout.numbered:
+        return True
+    if layout.split is by_tabs and "\t" in line.rstrip("\t"):
+        return False
+    cells = by_spaces(line)
+    if len(cells) == layout.width > 1 and is_entity_tag(cells[layout.tag or -1]):
+        return False
+    if len(cells) > 1 and COMMENT.match(line):
+        return True
+    return cells[0] == "#" and len(cells) > 1 and len(layout.split(line)) != layout.width
+
+
+def _even(source: Source, layout: Layout, number: int, line: str) -> list[str]:
+    """A row's cells, allowing for empty last cells and for spaces typed in place of a tab."""
+    for cells in (layout.split(line), line.split("\t"), by_spaces(line)):
+        if len(cells) == layout.width:
+            return cells
+    count = len(layout.split(line))
+    raise InputError(
+        f"{source.at(number)}: {brief(line)} has {count} column{'s' * (count != 1)} where other "
+        f"rows have {layout.width}. Each row needs its token and its tag; "
+        "if tokens hold spaces, put tabs between the columns."
+    )
+
+
+def _by_sentence(rows: list[list[str]], column: int | None) -> list[list[list[str]]]:
+    """A sentence column names the sentence on each of its rows, or only on the first."""
+    if column is None:
+        return [rows] if rows else []
+    for before, row in pairwise(rows):
+        row[column] = row[column] or before[column]
+    return [list(part) for _, part in groupby(rows, lambda row: row[column])]
+
+
+def _unquoted(source: Source, blocks: list[Block]) -> list[Block]:
+    """A spreadsheet saves the token `"` as four quotes, and may put quotes around a comma."""
+    if not any(mark in source.text for mark in ('""""\t', '","\t', '";"\t')):
+        return blocks
+    quoted = {token for block in blocks for token in block.tokens if '"' in token}
+    if not all(len(token) > 2 and token[0] == token[-1] == '"' for token in quoted):
+        return blocks
+    source.notes.say("a spreadsheet's quotes around tokens were removed")
+    plain = {token: token[1:-1].replace('""', '"') for token in quoted}
+    return [b._replace(tokens=tuple(plain.get(token, token) for token in b.tokens)) for b in blocks]

@@ -1,0 +1,102 @@
+"""Entity tags of any scheme, turned into well-formed IOB2."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+
+from lightdal.corpus.limits import brief
+from lightdal.corpus.notes import Notes
+from lightdal.corpus.sentence import Tags
+from lightdal.errors import InputError
+
+UNTYPED = "ENTITY"
+TYPED = re.compile(r"[BIESLUMbieslum][-_]\S.*")
+LETTERS = frozenset("BIESLUMbieslum")
+OUTSIDE = frozenset("Oo")
+# A tag as a step: its type (None outside), whether it must open an entity, whether it closes one.
+Step = tuple[str | None, bool, bool]
+
+
+def is_entity_tag(tag: str) -> bool:
+    return tag in OUTSIDE or tag in ("B", "I") or TYPED.fullmatch(tag) is not None
+
+
+def mostly_entity_tags(tags: Iterable[str]) -> bool:
+    counts = Counter(tags)
+    return 2 * sum(n for tag, n in counts.items() if is_entity_tag(tag)) > counts.total()
+
+
+def to_iob2(rows: Sequence[Tags], notes: Notes, locate: Callable[[int, int], str]) -> list[Tags]:
+    """Convert a file's tags. Tags that are not entity tags, such as parts of speech, are kept.
+
+    `locate(row, token)` names a place for messages.
+    """
+    counts = Counter(chain.from_iterable(rows))
+    steps = _steps(Counter({tag: n for tag, n in counts.items() if tag is not None}), notes)
+    if steps is None:
+        return list(rows)
+    if stray := counts.keys() - steps.keys() - {None}:
+        i, j = next((i, j) for i, row in enumerate(rows) for j, t in enumerate(row) if t in stray)
+        raise InputError(
+            f"{locate(i, j)}: unknown tag {brief(rows[i][j])}; the others are entity tags, such as "
+            "O, B-PER and I-PER. Correct it, or choose other tags with --tag-field."
+        )
+    names = {kind: (f"B-{kind}", f"I-{kind}") for kind, _, _ in steps.values() if kind}
+    converted = {row: _convert(row, steps, names) for row in set(rows)}
+    if loose := [(i, j) for i, row in enumerate(rows) for j in converted[row][1]]:
+        if sum(converted[row][2] for row in rows) >= len(loose):
+            what = "entities that opened with I- and were repaired to open with B-"
+            notes.add(what, locate(*loose[0]), len(loose))
+        else:
+            notes.add("entities converted from IO or IOB1 to IOB2", count=len(loose))
+    return [converted[row][0] for row in rows]
+
+
+def _steps(counts: Counter[str], notes: Notes) -> dict[str, Step] | None:
+    """What each valid tag does, or None if these are not entity tags."""
+    steps: dict[str, Step] = dict.fromkeys(OUTSIDE, (None, False, False))
+    inside = counts.keys() - OUTSIDE
+    outside = counts["O"] + counts["o"]
+    marked = {tag: tag[2:] for tag in inside if TYPED.fullmatch(tag)}
+    if not marked and (inside <= LETTERS or inside & {"B", "b"}):
+        marked = dict.fromkeys(inside & LETTERS, UNTYPED) if outside or "B" in inside else {}
+    if marked and 2 * (outside + sum(counts[tag] for tag in marked)) >= counts.total():
+        if UNTYPED in marked.values() and inside & LETTERS:
+            notes.say(f"the tags have no types, so entities got the type {UNTYPED}")
+        if any(tag[0] not in "BI" or tag[1:2] == "_" for tag in marked):
+            notes.say("tags were converted to IOB2")
+        return steps | {
+            t: (kind, t[0] in "BSUbsu", t[0] in "ELSUelsu") for t, kind in marked.items()
+        }
+    # Some sets of parts of speech have a tag O too, but there it is rare.
+    if not marked and 3 * outside >= counts.total():
+        return steps | {tag: (tag, False, False) for tag in inside}
+    return None
+
+
+def _convert(
+    row: Tags, steps: dict[str, Step], names: dict[str, tuple[str, str]]
+) -> tuple[Tags, list[int], int]:
+    """IOB2 tags, the places where an entity opened without a mark, and how many opened with one."""
+    tags: list[str | None] = []
+    loose, marked = [], 0
+    current, unknown = None, False
+    for tag in row:
+        if tag is None:
+            tags.append(None)
+        elif (step := steps[tag])[0] is None:
+            tags.append("O")
+            current = None
+        else:
+            kind, opens, closes = step
+            assert kind is not None
+            if not opens and kind != current and not unknown:
+                loose.append(len(tags))
+                opens = True
+            elif opens and kind != current:
+                marked += 1
+            tags.append(names[kind][not opens])
+            current = None if closes else kind
+        unknown = tag is None
+    return tuple(tags), loose, marked

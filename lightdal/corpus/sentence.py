@@ -1,0 +1,101 @@
+"""One sentence: its tokens, its tags and where it came from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lightdal.corpus.limits import check_sentence
+from lightdal.errors import InputError
+
+Tags = tuple[str | None, ...]
+Bounds = tuple[tuple[int, int], ...]
+
+
+class Span(NamedTuple):
+    """`text[start:end]`, in code points, is a `label`."""
+
+    start: int
+    end: int
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """Tokens, with as much else as their source gave. Lists are accepted and become tuples.
+
+    Attributes:
+        tags: None if unlabelled; a None inside marks a token whose tag is unknown. In a `Corpus`,
+            entity tags are well-formed IOB2 (`I-` may follow an unknown tag).
+        text: The sentence untouched, or None if the source had only tokens.
+        bounds: Each token's start and end in `text`, in code points.
+        origins: Who gave each tag, such as `expert`, `guide` or `tagger`.
+        where: `file:line`, for messages.
+        document: The name of the longer text that this sentence was cut from.
+        start: Where `text` starts in that document.
+    """
+
+    tokens: tuple[str, ...]
+    tags: Tags | None = None
+    text: str | None = None
+    bounds: Bounds | None = None
+    id: str | None = None
+    origins: Tags | None = None
+    where: str = field(default="", compare=False)
+    document: str | None = None
+    start: int = 0
+
+    def __post_init__(self) -> None:
+        if isinstance(self.tokens, str):
+            raise InputError("a Sentence takes a list of tokens: tokenize(text) makes one of text")
+        for name in ("tokens", "tags", "bounds", "origins"):
+            if (values := getattr(self, name)) is None:
+                continue
+            if type(values) is not tuple:
+                object.__setattr__(self, name, values := tuple(values))
+            if len(values) != len(self.tokens):
+                place = self.where or "a sentence"
+                raise InputError(f"{place}: {len(self.tokens)} tokens but {len(values)} {name}")
+        check_sentence(self.where, len(self.tokens))
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def layout(self) -> tuple[str, Bounds]:
+        """The text and each token's place in it. Without a text, spaces join the tokens."""
+        if self.text is not None and (bounds := self.bounds or align(self.tokens, self.text)):
+            return self.text, bounds
+        places, start = [], 0
+        for token in self.tokens:
+            places.append((start, start + len(token)))
+            start += len(token) + 1
+        return " ".join(self.tokens), tuple(places)
+
+    def spans(self) -> list[Span]:
+        """The entities, as offsets into the text of `layout`. A plain tag is a span of its own."""
+        bounds = self.layout()[1]
+        return [Span(bounds[i][0], bounds[j - 1][1], kind) for i, j, kind in runs(self.tags or ())]
+
+
+def runs(tags: Iterable[str | None]) -> list[tuple[int, int, str]]:
+    """Each entity's first token, the token after its last, and its type."""
+    found: list[tuple[int, int, str]] = []
+    for i, tag in enumerate(tags):
+        if tag is None or tag == "O":
+            continue
+        if tag[:2] == "I-" and found and found[-1][1:] == (i, tag[2:]):
+            found[-1] = (found[-1][0], i + 1, tag[2:])
+        else:
+            found.append((i, i + 1, tag[2:] if tag[:2] in ("B-", "I-") else tag))
+    return found
+
+
+def align(tokens: Sequence[str], text: str) -> Bounds | None:
+    """Each token's place in `text`, or None unless the text is those tokens and white space."""
+    bounds, end = [], 0
+    for token in tokens:
+        start = text.find(token, end)
+        if start < 0 or (start > end and not text[end:start].isspace()):
+            return None
+        end = start + len(token)
+        bounds.append((start, end))
+    return None if text[end:].strip() else tuple(bounds)
