@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Literal, get_args
 
 import numpy as np
 
-from lightdal.corpus.packed import Bools, Ints
+from lightdal.corpus.packed import Bools, Floats, Ints
 from lightdal.errors import InputError, require_choice
 
 Scheme = Literal["iob2", "io", "plain"]
@@ -84,3 +85,10 @@ class TagSet:
             f"B-{tag[2:]}" if tag[:2] == "I-" and before[2:] != tag[2:] else tag
             for before, tag in zip(["O", *tags], tags, strict=False)
         ]
+
+    def matching(self, other: "TagSet") -> Floats:
+        """(K, K of other): each tag's shares in the tags that mean the same there, if any."""
+        same = np.zeros((len(self), len(other)), np.float32)
+        for (i, mine), (j, theirs) in product(enumerate(self.names), enumerate(other.names)):
+            same[i, j] = other.codes.get(mine) == j or self.codes.get(theirs) == i
+        return same / np.maximum(same.sum(1, keepdims=True), 1)
