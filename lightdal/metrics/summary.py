@@ -44,14 +44,14 @@ def summarise(gold: Sentences, predicted: Sentences, *, strict: bool = False) ->
     pairs = Counter(p for g, s in zip(gold, predicted, strict=True) for p in zip(g, s, strict=True))
     gold_tags, found_tags = {g for g, _ in pairs}, {p for _, p in pairs}
     accuracy = _share(sum(n for (g, p), n in pairs.items() if g == p), pairs.total())
-    if not all(map(_entity_tag, gold_tags)):
+    if not all(map(entity_tag, gold_tags)):
         return Summary("accuracy", *[accuracy] * 5, by_type=_by_label(pairs))
 
-    if odd := sorted(tag for tag in found_tags if not _entity_tag(tag)):
+    if odd := sorted(tag for tag in found_tags if not entity_tag(tag)):
         raise InputError(f"the gold tags mark entities, but the predicted tag {odd[0]!r} does not")
-    names = {tag: _entity_tag(tag) for tag in gold_tags | found_tags}
+    names = {tag: entity_tag(tag) for tag in gold_tags | found_tags}
     gold, predicted = ([[names[t] for t in tags] for tags in side] for side in (gold, predicted))
-    expected, found = _entities(gold, predicted, strict)
+    expected, found = find_entities(gold, predicted, strict=strict)
     by_type = _by_type(*(Counter(e[0] for e in s) for s in (expected & found, found, expected)))
     overall = _type_score(len(expected & found), len(found), len(expected))
 
@@ -76,7 +76,7 @@ def _require_aligned(gold: Sentences, predicted: Sentences) -> None:
             )
 
 
-def _entity_tag(tag: str) -> str:
+def entity_tag(tag: str) -> str:
     """The tag as seqeval needs it, in BIOES letters and typed, or "" if it is no entity tag."""
     if tag == "O":
         return tag
@@ -86,7 +86,9 @@ def _entity_tag(tag: str) -> str:
     return f"{PREFIXES[prefix.upper()]}-{label or UNTYPED}"
 
 
-def _entities(gold: Sentences, predicted: Sentences, strict: bool) -> list[set[tuple[str, ...]]]:
+def find_entities(
+    gold: Sentences, predicted: Sentences, *, strict: bool = False
+) -> list[set[tuple[str, ...]]]:
     """Each side's entities, as tuples that start with the type."""
     from seqeval.metrics.sequence_labeling import get_entities
     from seqeval.scheme import IOB2, IOBES, Entities
