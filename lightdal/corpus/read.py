@@ -1,21 +1,33 @@
 """Reading a file, a folder or a named corpus."""
 
+import gc
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from lightdal.corpus import names
 from lightdal.corpus.corpus import Corpus, SplitCorpus
 from lightdal.corpus.folders import SPLITS, files_under, find_splits
-from lightdal.corpus.formats import conll, conllu
-from lightdal.corpus.formats.layout import find_layout
 from lightdal.corpus.notes import Notes
+from lightdal.corpus.recognition import rows_of
+from lightdal.corpus.row import Row
 from lightdal.corpus.sentence import Sentence
 from lightdal.corpus.source import Options, Source
+from lightdal.corpus.splitting import split_text
 from lightdal.errors import InputError
 
 log = logging.getLogger(__name__)
+GENERATED = "the sample is generated and model-labelled, not real text"
+STATUS_NOTES = {
+    "skipped": "skipped or ignored answers left out",
+    "rejected": "rejected answers left out",
+    "unread": 'rows without spans, read as "no entities" though they may be unread',
+    "suggested": "rows whose tags are suggestions that nobody changed",
+}
 
 
 def read_corpus(
@@ -26,43 +38,117 @@ def read_corpus(
     text_field: str | int | None = None,
     tag_names: str | Sequence[str] | None = None,
 ) -> Corpus:
+    """Read a file in any supported format, a folder, or a corpus such as `uner/da_ddt`.
+
+    Names are looked up under `LIGHTDAL_DATA`, then among bundled and downloadable corpora.
+
+    Args:
+        path_or_name: A folder's files are joined, unless they are named train, dev and test.
+        encoding: Detected if not given.
+        tag_field: Where the tags are: a key, a header, or a column counted from 1 or from -1.
+        text_field: Where the text or the tokens are, in the same way.
+        tag_names: What the integer tags 0, 1, ... mean.
+    """
     options = Options.of(encoding, tag_field, text_field, tag_names)
     name = os.fspath(path_or_name)
-    path = Path(name)
-    if not path.exists():
-        path = Path(os.environ.get("LIGHTDAL_DATA", "."), name)
-    if not path.exists():
-        if name.startswith("sample/"):
-            return SplitCorpus(name, {split: partial(_sample, name, split) for split in SPLITS})
-        raise InputError(f"no such file, folder or corpus: {name}")
-    if path.is_dir() and (splits := find_splits(path)):
-        return SplitCorpus(
-            name, {s: partial(_read, f"{name}/{s}", p, options) for s, p in splits.items()}
-        )
-    return _read(name, [path], options)
+    if (path := names.find(name)) is None:
+        return SplitCorpus(name, {split: partial(_sample, name, split) for split in SPLITS})
+    if not path.is_dir() or not (splits := find_splits(path)):
+        return _corpus(name, [path], options)
+    readers = {
+        s: partial(_corpus, f"{name.rstrip('/')}/{s}", p, options) for s, p in splits.items()
+    }
+    return SplitCorpus(name, readers)
+
+
+def read_rows(
+    path: str | os.PathLike[str],
+    *,
+    encoding: str | None = None,
+    tag_field: str | int | None = None,
+    text_field: str | int | None = None,
+    tag_names: str | Sequence[str] | None = None,
+) -> tuple[list[Row], tuple[str, ...]]:
+    """Everything that a file or folder says, as `Row`s, and notes on what was changed.
+
+    `read_corpus` makes its sentences of these rows. Here nothing is decided yet: each annotation
+    of a task is a row of its own, skips are kept, and a row's text is not split. Nothing is logged.
+    """
+    notes = Notes()
+    rows = _rows([Path(path)], Options.of(encoding, tag_field, text_field, tag_names), notes)
+    return rows, tuple(notes)
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Reading makes millions of objects and no cycles; looking for cycles would double its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_no_collection()
+def _rows(paths: list[Path], options: Options, notes: Notes) -> list[Row]:
+    rows = []
+    for file in (file for path in paths for file in files_under(path)):
+        for row in rows_of(Source(file, options, notes)):
+            sentence = row.sentence
+            for adjustment in row.adjusted:
+                notes.add(f"spans {adjustment.change}", sentence.where)
+            if sentence.tokens or (sentence.text or "").strip():
+                rows.append(row)
+            else:
+                notes.add("rows without text left out", sentence.where)
+    if not rows:
+        raise InputError(f"{paths[0]} is empty: it holds no sentences")
+    return rows
+
+
+@_no_collection()
+def _corpus(name: str, paths: list[Path], options: Options) -> Corpus:
+    notes, sentences = Notes(), []
+    last: Row | None = None
+    for row in _rows(paths, options, notes):
+        where = row.sentence.where
+        if row.status in STATUS_NOTES:
+            notes.add(STATUS_NOTES[row.status], where)
+        if row.status in ("skipped", "rejected"):
+            continue
+        if row.task is not None and last and (last.task, last.sentence.where) == (row.task, where):
+            notes.add("earlier annotations of a task left out", where)
+            sentences.pop()
+        sentences += _split(row.sentence) if row.raw else [row.sentence]
+        last = row
+    if not sentences:
+        raise InputError(f"{name} holds no sentences: every row was skipped or rejected")
+    if len(unlabelled := [s for s in sentences if s.tags is None]) < len(sentences) and unlabelled:
+        notes.add("sentences without tags", unlabelled[0].where, len(unlabelled))
+    return _logged(Corpus(sentences, name, notes))
+
+
+def _split(whole: Sentence) -> list[Sentence]:
+    """A row of raw text is a document. Its id names it, and numbers its sentences."""
+    document = whole.id or Path(whole.where).name
+    parts = split_text(whole.text or "", document=document, locate=lambda _: whole.where)
+    if whole.id is None:
+        return parts
+    ids = [f"{whole.id}:{n + 1}" for n in range(len(parts))] if len(parts) > 1 else [whole.id]
+    return [replace(part, id=name) for part, name in zip(parts, ids, strict=False)]
 
 
 def _sample(name: str, split: str) -> Corpus:
     from lightdal.corpus.sample import generate
 
     rows = generate(name.removeprefix("sample/"), split)
-    return Corpus(
-        (Sentence(tuple(a), tuple(b)) for a, b in rows),
-        f"{name}/{split}",
-        ["generated and model-labelled, not real text"],
-    )
+    sentences = (Sentence(tuple(tokens), tuple(tags)) for tokens, tags in rows)
+    return _logged(Corpus(sentences, f"{name}/{split}", [GENERATED]))
 
 
-def _read(name: str, paths: list[Path], options: Options) -> Corpus:
-    notes, sentences = Notes(), []
-    for file in (file for path in paths for file in files_under(path)):
-        source = Source(file, options, notes)
-        if conllu.recognise(source):
-            sentences += conllu.read(source)
-        elif layout := find_layout(source):
-            sentences += conll.read(source, layout)
-    if not sentences:
-        raise InputError(f"{name} holds no sentences")
-    for note in notes:
-        log.info("%s: %s", name, note)
-    return Corpus(sentences, name, notes)
+def _logged(corpus: Corpus) -> Corpus:
+    for note in corpus.notes:
+        log.info("%s: %s", corpus.name, note)
+    return corpus

@@ -60,6 +60,13 @@ class Sentence:
     def __len__(self) -> int:
         return len(self.tokens)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the tags are other than entity tags: parts of speech, say."""
+        return any(
+            tag and tag != "O" and tag[:2] not in ("B-", "I-") for tag in set(self.tags or ())
+        )
+
     def layout(self) -> tuple[str, Bounds]:
         """The text and each token's place in it. Without a text, spaces join the tokens."""
         if self.text is not None and (bounds := self.bounds or align(self.tokens, self.text)):

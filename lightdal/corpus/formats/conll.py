@@ -1,15 +1,19 @@
 """CoNLL columns: a token per line, and a blank line between sentences."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from lightdal.corpus.formats.layout import COMMENT, Layout, by_spaces, by_tabs
 from lightdal.corpus.limits import brief, check_sentence
+from lightdal.corpus.row import Row, row_of, suggestion_mark
 from lightdal.corpus.schemes import is_entity_tag, to_iob2
 from lightdal.corpus.sentence import Sentence, Tags, align
 from lightdal.corpus.source import Source
 from lightdal.errors import InputError
+
+UNWRITABLE = re.compile(r"[\t\r\n\0]|^-DOCSTART-")
 
 
 class Block(NamedTuple):
@@ -22,18 +26,20 @@ class Block(NamedTuple):
 def paragraphs(source: Source, blank: str = " \t") -> Iterator[tuple[int, list[str]]]:
     """Each run of lines between blank lines or document marks, and its first line's number."""
     lines = source.lines
-    breaks = [i for i, line in enumerate(lines) if not line.strip(blank) or "-DOCSTART-" in line]
+    breaks = [
+        i for i, line in enumerate(lines) if not line.strip(blank) or line[:10] == "-DOCSTART-"
+    ]
     for before, after in pairwise([-1, *breaks, len(lines)]):
         if after > before + 1:
             check_sentence(source.at(before + 2), after - before - 1)
             yield before + 2, lines[before + 1 : after]
 
 
-def read(source: Source, layout: Layout) -> list[Sentence]:
-    return sentences_of(source, _unquoted(source, list(_blocks(source, layout))))
+def read(source: Source, layout: Layout) -> list[Row]:
+    return rows_of(source, _unquoted(source, list(_blocks(source, layout))))
 
 
-def sentences_of(source: Source, blocks: Sequence[Block]) -> list[Sentence]:
+def rows_of(source: Source, blocks: Sequence[Block]) -> list[Row]:
     def locate(block: int, token: int) -> str:
         return source.at(blocks[block].line + token)
 
@@ -47,23 +53,16 @@ def sentences_of(source: Source, blocks: Sequence[Block]) -> list[Sentence]:
             tuple(name(int(tag or 0), locate(i, j)) for j, tag in enumerate(tags))
             for i, tags in enumerate(raw)
         ]
-    sentences = []
+    rows = []
     for block, tags in zip(blocks, to_iob2(raw, source.notes, locate), strict=True):
         comments, text = block.comments, block.comments.get("text")
         bounds = align(block.tokens, text) if text else None
-        origin = comments.get("suggested_by") if tags else None
-        sentences.append(
-            Sentence(
-                block.tokens,
-                tags or None,
-                text if bounds else None,
-                bounds,
-                comments.get("sent_id") or comments.get("id"),
-                (origin,) * len(tags) if origin else None,
-                source.at(block.line),
-            )
+        name, where = comments.get("sent_id") or comments.get("id"), source.at(block.line)
+        sentence = Sentence(
+            block.tokens, tags or None, text if bounds else None, bounds, name, None, where
         )
-    return sentences
+        rows.append(row_of(sentence, comments.get("suggested")))
+    return rows
 
 
 def _blocks(source: Source, layout: Layout) -> Iterator[Block]:
@@ -141,3 +140,19 @@ def _unquoted(source: Source, blocks: list[Block]) -> list[Block]:
     source.notes.say("a spreadsheet's quotes around tokens were removed")
     plain = {token: token[1:-1].replace('""', '"') for token in quoted}
     return [b._replace(tokens=tuple(plain.get(token, token) for token in b.tokens)) for b in blocks]
+
+
+def write(sentences: Sequence[Sentence], suggested_by: str | None) -> Iterator[str]:
+    """Comments carry a batch's ids and marks. Labels go without, since many programs take none."""
+    for sentence in sentences:
+        tags = sentence.tags or (("O",) * len(sentence) if suggested_by else None)
+        cells = [*sentence.tokens, *(tags or ()), sentence.id if suggested_by else "id"]
+        if bad := next(filter(UNWRITABLE.search, map(str, cells)), None):
+            raise InputError(
+                f"{sentence.where or f'sentence {sentence.id}'}: conll cannot hold {brief(bad)}. "
+                "Use --format jsonl."
+            )
+        if suggested_by and tags:
+            yield f"# id = {sentence.id}\n# suggested = {suggestion_mark(suggested_by, tags)}\n"
+        lines = map("{}\t{}".format, sentence.tokens, tags) if tags else sentence.tokens
+        yield "\n".join(lines) + "\n\n"

@@ -2,11 +2,11 @@
 
 import re
 
-from lightdal.corpus.formats.conll import Block, paragraphs, sentences_of
+from lightdal.corpus.formats.conll import Block, paragraphs, rows_of
 from lightdal.corpus.formats.layout import COMMENT, SAMPLE_LINES, by_spaces, by_tabs
 from lightdal.corpus.limits import brief
+from lightdal.corpus.row import Row
 from lightdal.corpus.schemes import is_entity_tag
-from lightdal.corpus.sentence import Sentence
 from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
@@ -21,7 +21,7 @@ def recognise(source: Source) -> bool:
     return bool(numbered) and not is_entity_tag(cells[-1])
 
 
-def read(source: Source) -> list[Sentence]:
+def read(source: Source) -> list[Row]:
     """Words and their universal parts of speech, or the column or MISC key in `--tag-field`."""
     field, key = source.options.tag_field or "upos", None
     if field.lower() not in COLUMNS and re.search(rf"[\t|]{re.escape(field)}=", source.text):
@@ -51,7 +51,7 @@ def read(source: Source) -> list[Sentence]:
         if words:
             numbers, tokens, tags = zip(*words, strict=True)
             blocks.append(Block(numbers[0], comments, tokens, tags))
-    return sentences_of(source, blocks)
+    return rows_of(source, blocks)
 
 
 def _cells(line: str) -> list[str]:

@@ -99,7 +99,9 @@ def _holds_tags(columns: list[tuple[str, ...]], evenness: float, spreadsheet: bo
         return False
     few = 4 * len(set(tags)) <= len(set(columns[-2 if _counts_up(columns[0]) else 0]))
     wordy = 2 * sum(tag[-1:] in ".!?。" for tag in tags) > len(tags)
-    return not wordy and (few or not any(c.islower() for tag in tags for c in tag) and _cased(tags))
+    return not wordy and (
+        few or (not any(c.islower() for tag in tags for c in tag) and _cased(tags))
+    )
 
 
 def _cased(tags: Sequence[str]) -> bool:
@@ -142,7 +144,7 @@ def _choose_columns(
     elif (tag := named(TAG_NAMES)) is None:
         entities = [i for i in range(width) if i != token and mostly_entity_tags(columns[i])]
         # Phrase chunks share the entity tags' shape, and stand beside them in CoNLL-2003.
-        entities = [i for i in entities if not {"B-NP", "I-NP"} & {*columns[i]}] or entities
+        entities = [i for i in entities if not {"B-NP", "I-NP", "I-NC"} & {*columns[i]}] or entities
         tag = entities[0 if numbered else -1] if entities else width - 1
         if len(entities) > 1:
             source.notes.say(f"tags were read from column {tag + 1}; --tag-field chooses another")

@@ -1,0 +1,135 @@
+"""Text, tokens and spans as the JSON formats spell them, checked as they are read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from lightdal.corpus.limits import brief, check_sentence
+from lightdal.corpus.row import Row, checksum, row_of
+from lightdal.corpus.sentence import Sentence, Span, Tags, align
+from lightdal.corpus.source import Source
+from lightdal.corpus.spans import label_spans
+from lightdal.corpus.tokens import tokenize
+from lightdal.errors import InputError
+
+Record = Mapping[str, Any]
+OUR_ID = "lightdal_id"
+"""Labelling tools keep `id` for themselves."""
+TEXT_KEYS = ("text", "sentence", "content", "body", "data")
+
+
+def expect(value: Any, kind: type, what: str, where: str) -> Any:
+    if not isinstance(value, kind):
+        name = {list: "a list", dict: "an object", str: "a string"}[kind]
+        raise InputError(f"{where}: {what} should be {name}, not {brief(value)}")
+    return value
+
+
+def name_of(value: object) -> str | None:
+    """An id or a person's name, which may be a number."""
+    return str(value) if isinstance(value, str | int) and value != "" else None
+
+
+def text_of(record: Record, where: str, source: Source, keys: Sequence[str] = TEXT_KEYS) -> str:
+    if (key := source.options.text_field) is None:
+        ours = (OUR_ID, "id", "suggested", "checksum", "document", "answer")
+        strings = [key for key, value in record.items() if type(value) is str and key not in ours]
+        known = [key for key in keys if key in record] or [k for k in strings if k.lower() in keys]
+        if not known and len(strings) != 1:
+            raise InputError(
+                f"{where}: which of the keys {brief(list(record))} holds the text? "
+                "Say so with --text-field."
+            )
+        key = (known or strings)[0]
+    elif key not in record:
+        raise InputError(f"{where}: no key {brief(key)} (--text-field) in {brief(list(record))}")
+    return "" if record[key] is None else expect(record[key], str, brief(key), where)
+
+
+def span_of(value: Any, where: str) -> Span:
+    """From `[start, end, label]`, or from an object with such keys."""
+    parts = value
+    if isinstance(value, dict):
+        labels = value.get("labels")
+        label = labels[0] if isinstance(labels, list) and labels else value.get("type")
+        start, end = (value.get(key, value.get(f"{key}_offset")) for key in ("start", "end"))
+        parts = [start, end, value.get("label", label)]
+    match parts:
+        case [int() | float() as start, int() | float() as end, str(label)] if (
+            label.strip() and all(type(n) is not bool and n % 1 == 0 for n in (start, end))
+        ):
+            return Span(int(start), int(end), " ".join(label.split()))
+    raise InputError(f"{where}: {brief(value)} is not a span with a start, an end and a label")
+
+
+def tokens_of(value: Any, where: str) -> list[str]:
+    tokens = expect(value, list, "the tokens", where)
+    check_sentence(where, len(tokens))
+    if set(map(type, tokens)) <= {str}:
+        return tokens
+    tokens = [token.get("text") if isinstance(token, dict) else token for token in tokens]
+    return [expect(token, str, "a token", where) for token in tokens]
+
+
+def origins_of(record: Record, where: str) -> Tags | None:
+    if (origins := record.get("origins")) is None:
+        return None
+    origins = expect(origins, list, "origins", where)
+    return tuple(
+        name if name is None else expect(name, str, "an origin", where) for name in origins
+    )
+
+
+def placed(sentence: Sentence, record: Record, id_key: str) -> Sentence:
+    """With the id and the place in a document that a record gives."""
+    document, start = name_of(record.get("document")), record.get("start")
+    start = start if document and type(start) is int else 0
+    return replace(sentence, id=name_of(record.get(id_key)), document=document, start=start)
+
+
+def spans_row(
+    record: Record,
+    text: str,
+    spans: Sequence[Span] | None,
+    where: str,
+    source: Source,
+    id_key: str = OUR_ID,
+    rest: str | None = "O",
+) -> Row:
+    """A text and its spans, on the record's own tokens if they fit the text."""
+    check_sentence(where, 0, len(text))
+    given = record.get("tokens")
+    tokens = tuple(filter(str.strip, tokens_of(given, where))) if isinstance(given, list) else ()
+    if bounds := align(tokens, text):
+        sentence = Sentence(tokens, None, text, bounds, where=where)
+    else:
+        source.notes.add("texts tokenized anew, since their tokens differ", where, bool(tokens))
+        sentence = tokenize(text, edges=[i for span in spans or () for i in span[:2]], where=where)
+    sentence = placed(sentence, record, id_key)
+    if spans is None:
+        return Row(sentence, "unlabelled", raw=not bounds)
+    sentence, adjusted = label_spans(sentence, spans, rest)
+    tags = sentence.tags or ()
+    if record.get("plain") is True:
+        tags = tuple(None if tag in (None, "O") else str(tag)[2:] for tag in tags)
+        sentence = replace(sentence, tags=tags)
+    # Origins that went through a labelling tool hold only if the tags came back unchanged.
+    if (
+        record.get("origins")
+        and record.get("checksum", checksum(tags)) == checksum(tags)
+        and bounds
+    ):
+        sentence = replace(sentence, origins=origins_of(record, where))
+    return replace(row_of(sentence, record.get("suggested")), spans=tuple(spans), adjusted=adjusted)
+
+
+def carried(sentence: Sentence) -> dict[str, Any]:
+    """What a labelling tool must hand back, beside the text, for nothing to be lost."""
+    fields: dict[str, Any] = {OUR_ID: sentence.id, "tokens": sentence.tokens}
+    if sentence.document is not None:
+        fields |= {"document": sentence.document, "start": sentence.start}
+    if sentence.is_plain:
+        fields["plain"] = True
+    if sentence.origins and sentence.tags:
+        fields |= {"origins": sentence.origins, "checksum": checksum(sentence.tags)}
+    return fields

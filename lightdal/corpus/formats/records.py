@@ -1,0 +1,85 @@
+"""The values in a JSON array or a JSON Lines file, each with its place."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from lightdal.corpus.limits import NESTING
+from lightdal.corpus.source import Source
+from lightdal.errors import InputError
+
+SUFFIXES = {".json", ".jsonl", ".ndjson"}
+SPACE = re.compile(r"[ \t\r\n]*")
+SURROGATE = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{2})", re.I)
+NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}\n'))
+
+
+def recognise(source: Source) -> bool:
+    if re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\]\s*$', source.text):
+        return True
+    return source.path.suffix.lower() in SUFFIXES and source.text.lstrip()[:1] in ("[", "{", '"')
+
+
+def read(source: Source) -> list[tuple[str, Any]]:
+    # An array is often one line of any length, so only JSON Lines has a limit on lines.
+    array = source.text.lstrip().startswith("[")
+    text = _whole_characters(source.text if array else "\n".join(source.lines), source)
+    records = list(_values(text, array, source))
+    _check_nesting(text, source)
+    return records
+
+
+def _values(text: str, array: bool, source: Source) -> Iterator[tuple[str, Any]]:
+    def skip(position: int) -> int:
+        match = SPACE.match(text, position)
+        return match.end() if match else position
+
+    decode = json.JSONDecoder(strict=False).raw_decode
+    position = skip(text.index("[") + 1 if array else 0)
+    line, counted, row = 1, 0, 0
+    while not text.startswith("]", position) if array else position < len(text):
+        line, counted, row = line + text.count("\n", counted, position), position, row + 1
+        where = f"{source.at(line)}, row {row}" if array else source.at(line)
+        try:
+            value, position = decode(text, position)
+        except RecursionError:
+            raise _too_deep(where) from None
+        except ValueError as error:
+            cause = getattr(error, "msg", "a number is too long").removesuffix(" at")
+            raise InputError(
+                f"{where}: not valid JSON ({cause.removesuffix(' starting').lower()}). "
+                "If the file was cut short, export or copy it again."
+            ) from None
+        yield where, value
+        position = skip(position)
+        position = skip(position + 1) if text.startswith(",", position) else position
+    if array and text[position + 1 :].strip():
+        line += text.count("\n", counted, skip(position + 1))
+        raise InputError(f"{source.at(line)}: there is more after the end of the JSON array")
+
+
+def _whole_characters(text: str, source: Source) -> str:
+    """Half of an emoji, left by a program that cut text short, can be neither stored nor shown."""
+
+    def mend(match: re.Match[str]) -> str:
+        if match[1]:
+            source.notes.add("halves of characters replaced by U+FFFD")
+        return r"\ufffd" if match[1] else match[0]
+
+    return SURROGATE.sub(mend, text)
+
+
+def _check_nesting(text: str, source: Source) -> None:
+    plain = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(plain.translate(None, NOT_STRUCTURE).replace(b'""', b""), np.uint8)
+    in_string = np.logical_xor.accumulate(marks == ord('"'))
+    steps = np.isin(marks, list(b"[{")).astype(np.int8) - np.isin(marks, list(b"]}"))
+    if (deep := np.cumsum(steps * ~in_string, dtype=np.int32) > NESTING).any():
+        raise _too_deep(source.at(int((marks[: deep.argmax()] == ord("\n")).sum()) + 1))
+
+
+def _too_deep(where: str) -> InputError:
+    return InputError(f"{where}: the JSON is nested deeper than the limit of {NESTING} levels")

@@ -1,0 +1,72 @@
+"""Telling a file's format from its content, and handing it to its reader."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lightdal.corpus.formats import (
+    brat,
+    conll,
+    conllu,
+    doccano,
+    jsonl,
+    label_studio,
+    prodigy,
+    records,
+    table,
+)
+from lightdal.corpus.formats.fields import Record, expect
+from lightdal.corpus.formats.layout import find_layout
+from lightdal.corpus.limits import brief
+from lightdal.corpus.row import Row
+from lightdal.corpus.schemes import to_iob2
+from lightdal.corpus.source import Source
+from lightdal.corpus.splitting import split_text
+from lightdal.errors import InputError
+
+
+def rows_of(source: Source) -> list[Row]:
+    if source.path.suffix.lower() == ".ann":
+        source = replace(source, path=source.path.with_suffix(".txt"))
+    if brat.recognise(source):
+        return brat.read(source)
+    if records.recognise(source):
+        return list(_json_rows(source))
+    if conllu.recognise(source):
+        return conllu.read(source)
+    if layout := find_layout(source):
+        return conll.read(source, layout)
+    if table.recognise(source):
+        return list(table.read(source))
+    sentences = split_text(source.text, document=source.path.name, locate=source.at)
+    return [Row(sentence, "unlabelled") for sentence in sentences]
+
+
+def _json_rows(source: Source) -> Iterator[Row]:
+    given: list[tuple[str, Record]] = [
+        (where, {"text": value} if isinstance(value, str) else expect(value, dict, "a row", where))
+        for where, value in records.read(source)
+    ]
+    field = source.options.tag_field
+    if field and given and not any(field in r or label_studio.recognise(r) for _, r in given):
+        where, record = given[0]
+        raise InputError(f"{where}: no key {brief(field)} (--tag-field) in {brief(list(record))}")
+    keys = [doccano.span_key(record, source) for _, record in given]
+    raw = [
+        () if key or prodigy.recognise(record) else jsonl.raw_tags(record, where, source) or ()
+        for key, (where, record) in zip(keys, given, strict=True)
+    ]
+    tags = to_iob2(raw, source.notes, lambda row, _: given[row][0])
+    for number, (where, record) in enumerate(given):
+        if "pattern" in record and "text" not in record:
+            raise InputError(
+                f"{where}: this is a file of match patterns, not a corpus. "
+                "Give the annotations instead, as `prodigy db-out` writes them."
+            )
+        if label_studio.recognise(record):
+            yield from label_studio.read(record, where, source, number)
+        elif prodigy.recognise(record):
+            yield prodigy.read(record, where, source)
+        elif key := keys[number]:
+            yield doccano.read(record, key, where, source)
+        else:
+            yield jsonl.read(record, tags[number] or None, where, source)

@@ -1,0 +1,61 @@
+"""What a file says about one text, before anything is decided about it."""
+
+import zlib
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from lightdal.corpus.sentence import Sentence, Span, Tags, runs
+from lightdal.corpus.spans import Adjustment
+
+Status = Literal["labelled", "unlabelled", "skipped", "rejected", "unread", "suggested"]
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One person's answer about one text, or the text alone.
+
+    Attributes:
+        sentence: The tokens and tags, with the id and the whole untouched text if the file has
+            them. A labelling tool's own ids are not kept.
+        status: `labelled`: somebody gave these tags, all `O` for "no entities".
+            `unlabelled`: no tags; a tool's predictions and drafts are not tags.
+            `skipped`: cancelled in Label Studio or ignored in Prodigy; no tags.
+            `rejected`: rejected in Prodigy; no tags.
+            `unread`: all `O`, from a tool that exports unread examples in just that way.
+            `suggested`: the tags that `write_corpus` suggested, unchanged. Nothing in the file
+            says whether anybody read them.
+        annotator: The tool's name or number for the person.
+        spans: The spans as given, in code points; None if tags were given instead.
+        adjusted: The spans that did not fit the tokens.
+        task: The same number for the several answers to one Label Studio task, oldest first.
+        raw: Whether the text had no tokens and may be several sentences.
+    """
+
+    sentence: Sentence
+    status: Status
+    annotator: str | None = None
+    spans: tuple[Span, ...] | None = None
+    adjusted: tuple[Adjustment, ...] = ()
+    task: int | None = None
+    raw: bool = False
+
+
+def checksum(tags: Tags) -> str:
+    return f"{zlib.crc32(ascii(runs(tags)).encode()):08x}"
+
+
+def suggestion_mark(origin: str, tags: Tags) -> str:
+    """Written beside suggested tags, so that a reader can tell whether anybody changed them."""
+    return f"{origin} {checksum(tags)}"
+
+
+def is_suggestion(mark: object, tags: Tags | None) -> bool:
+    return isinstance(mark, str) and tags is not None and mark.endswith(f" {checksum(tags)}")
+
+
+def row_of(sentence: Sentence, mark: object = None) -> Row:
+    """The row of a sentence that came with this suggestion mark, or with none."""
+    if is_suggestion(mark, sentence.tags):
+        origins = (str(mark).rpartition(" ")[0],) * len(sentence)
+        return Row(replace(sentence, origins=origins), "suggested")
+    return Row(sentence, "labelled" if any(sentence.tags or ()) else "unlabelled")

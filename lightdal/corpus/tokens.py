@@ -1,0 +1,54 @@
+"""Cutting text into tokens, in any script."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+import regex
+
+from lightdal.corpus.limits import SENTENCE_TOKENS, check_sentence
+from lightdal.corpus.sentence import Sentence
+
+# Scripts written without spaces get a token per character: entities can then start anywhere.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+TOKEN = regex.compile(
+    rf"""
+    [A-Za-z]++(?=\ )                                    # most words: first only for speed
+    | (?:https?://|www\.)[^\s<>"{UNSPACED}，。]*[[\w/=]--[{UNSPACED}]]
+    | [A-Za-z0-9][A-Za-z0-9._+\-]{{0,63}}+@[A-Za-z0-9\-]++(?:\.[A-Za-z0-9\-]++)++
+    | \d++(?:[.,:]\d++)++                               # 1,234.5 and 12:30
+    | (?:[\p{{Lu}}\p{{Ll}}]\.){{2,}}+(?!\w)             # U.S. and e.g.
+    | (?:[Lcdjlmnst]|qu|[dn][ae]ll|all|sull)['’](?=\p{{L}}{{2}})   # l' before Europe
+    | ['’][sS](?!\w)                                    # 's after Anna
+    | [\#@]?[[\p{{L}}\p{{N}}_]--[{UNSPACED}]]
+      (?:[[\w\p{{N}}\u00ad]--[{UNSPACED}]]++
+        | (?:[\-&]|['’](?![sS](?!\w)))(?=[[\p{{L}}\p{{N}}]--[{UNSPACED}]]))*+
+    | \.++ | -++
+    | (?![\s\x1c-\x1f\p{{GCB=Prepend}}])\X              # an emoji with its modifiers is one token
+    | [^\s\x1c-\x1f]
+    """,
+    regex.VERBOSE | regex.V1,
+)
+
+
+def token_bounds(text: str, where: str) -> list[tuple[int, int]]:
+    """Stops one token past the limit, which `Sentence` then refuses."""
+    check_sentence(where, 0, len(text))
+    return [match.span() for match in islice(TOKEN.finditer(text), SENTENCE_TOKENS + 1)]
+
+
+def cut(bounds: list[tuple[int, int]], edges: Iterable[int]) -> list[tuple[int, int]]:
+    """Part any token that has one of `edges` inside it."""
+    pending, parts = sorted(set(edges), reverse=True), []
+    for start, end in bounds:
+        while pending and pending[-1] < end:
+            if (edge := pending.pop()) > start:
+                parts.append((start, edge))
+                start = edge
+        parts.append((start, end))
+    return parts
+
+
+def tokenize(text: str, *, edges: Iterable[int] = (), where: str = "") -> Sentence:
+    """The whole of `text` as one sentence. No token crosses an offset in `edges`."""
+    bounds = cut(token_bounds(text, where), edges)
+    return Sentence(tuple(text[a:b] for a, b in bounds), None, text, tuple(bounds), where=where)
