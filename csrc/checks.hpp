@@ -1,0 +1,68 @@
+// What must hold before a kernel may run, and what its results say about the input.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "api.hpp"
+
+namespace lightdal {
+
+inline std::string sentence_name(Index s) { return "sentence " + std::to_string(s); }
+
+template <class T>
+void check_scores(const char* name, const T* scores, Index size) {
+  Index invalid = 0;
+  for (Index i = 0; i < size; ++i) invalid += !(scores[i] < kInfinity<T>);
+  if (invalid) throw InputError(std::string(name) + " must not contain NaN or +inf");
+}
+
+inline void check_offsets(const std::vector<Index>& offsets, Index tokens) {
+  if (offsets.empty() || offsets.front() != 0 || offsets.back() != tokens)
+    throw InputError("offsets must start at 0 and end at the number of tokens, " +
+                     std::to_string(tokens));
+  for (std::size_t s = 0; s + 1 < offsets.size(); ++s) {
+    if (offsets[s + 1] < offsets[s])
+      throw InputError("offsets must not decrease, but do at " + sentence_name(s));
+    if (offsets[s + 1] - offsets[s] > std::numeric_limits<std::int32_t>::max())
+      throw InputError(sentence_name(s) + " has 2^31 tokens or more");
+  }
+}
+
+// A sentence's log-partition or best score as a T, or the fault that it stands for.
+template <class T>
+T checked_total(double total, Index s) {
+  if (std::abs(total) <= std::numeric_limits<T>::max()) return T(total);
+  if (std::isnan(total))
+    throw InputError("emissions must not contain NaN or +inf, but do in " + sentence_name(s));
+  if (total == -kInfinity<double>) throw InputError(sentence_name(s) + " has no allowed path");
+  throw InputError("the scores of " + sentence_name(s) + " add up to more than their dtype holds");
+}
+
+inline void check_tag(Index tag, Index lowest, Index K, Index s, Index position) {
+  if (tag < lowest || tag >= K)
+    throw InputError("tags must be between " + std::to_string(lowest) + " and " +
+                     std::to_string(K - 1) + ", but position " + std::to_string(position) + " of " +
+                     sentence_name(s) + " has " + std::to_string(tag));
+}
+
+// Some allowed path must agree with the known tags (those other than -1) of sentence s.
+inline void check_labels(const Chain<float>& chain, const Index* tags, Index length, Index s) {
+  const Index K = chain.K;
+  std::vector<Index> before, now;
+  for (Index t = 0; t < length; ++t, before.swap(now)) {
+    check_tag(tags[t], -1, K, s, t);
+    now.clear();
+    for (Index j = std::max<Index>(tags[t], 0); j < (tags[t] < 0 ? K : tags[t] + 1); ++j) {
+      auto leads_here = [&](Index i) { return std::isfinite(chain.transitions[i * K + j]); };
+      const bool reached =
+          t ? std::any_of(before.begin(), before.end(), leads_here) : std::isfinite(chain.start[j]);
+      if (reached && (t + 1 < length || std::isfinite(chain.end[j]))) now.push_back(j);
+    }
+    if (now.empty())
+      throw InputError("no allowed path agrees with the tags of " + sentence_name(s) +
+                       " at position " + std::to_string(t));
+  }
+}
+
+}  // namespace lightdal
