@@ -81,6 +81,13 @@ class Corpus(Sequence[Sentence]):
         return f"<Corpus {self.name}: {content}>"
 
 
+class FileCorpus(Corpus):
+    """Sentences from a reader, which has dealt with their tags."""
+
+    def __init__(self, sentences: list[Sentence], name: str, notes: Iterable[str]) -> None:
+        self._sentences, self.name, self._notes = sentences, name, tuple(notes)
+
+
 class SplitCorpus(Corpus):
     """Each split is read when first asked for. As a sequence, it is all of them in order."""
 

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from lightdal.corpus import names
-from lightdal.corpus.corpus import Corpus, SplitCorpus
+from lightdal.corpus.corpus import Corpus, FileCorpus, SplitCorpus
 from lightdal.corpus.folders import SPLITS, files_under, find_splits
 from lightdal.corpus.notes import Notes
 from lightdal.corpus.recognition import rows_of
@@ -37,6 +37,7 @@ def read_corpus(
     tag_field: str | int | None = None,
     text_field: str | int | None = None,
     tag_names: str | Sequence[str] | None = None,
+    repair: bool = True,
 ) -> Corpus:
     """Read a file in any supported format, a folder, or a corpus such as `uner/da_ddt`.
 
@@ -48,8 +49,9 @@ def read_corpus(
         tag_field: Where the tags are: a key, a header, or a column counted from 1 or from -1.
         text_field: Where the text or the tokens are, in the same way.
         tag_names: What the integer tags 0, 1, ... mean.
+        repair: False leaves an entity that opens with `I-` so, for strict scoring.
     """
-    options = Options.of(encoding, tag_field, text_field, tag_names)
+    options = Options.of(encoding, tag_field, text_field, tag_names, repair)
     name = os.fspath(path_or_name)
     if (path := names.find(name)) is None:
         return SplitCorpus(name, {split: partial(_sample, name, split) for split in SPLITS})
@@ -110,7 +112,8 @@ def _rows(paths: list[Path], options: Options, notes: Notes) -> list[Row]:
 
 @_no_collection()
 def _corpus(name: str, paths: list[Path], options: Options) -> Corpus:
-    notes, sentences = Notes(), []
+    notes = Notes()
+    sentences: list[Sentence] = []
     last: Row | None = None
     for row in _rows(paths, options, notes):
         where = row.sentence.where
@@ -127,7 +130,9 @@ def _corpus(name: str, paths: list[Path], options: Options) -> Corpus:
         raise InputError(f"{name} holds no sentences: every row was skipped or rejected")
     if len(unlabelled := [s for s in sentences if s.tags is None]) < len(sentences) and unlabelled:
         notes.add("sentences without tags", unlabelled[0].where, len(unlabelled))
-    return _logged(Corpus(sentences, name, notes))
+    # Each file's tags are in order, but the files of a folder may not agree with each other.
+    several = options.repair and (len(paths) > 1 or paths[0].is_dir())
+    return _logged((Corpus if several else FileCorpus)(sentences, name, notes))
 
 
 def _split(whole: Sentence) -> list[Sentence]:

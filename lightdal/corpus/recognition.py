@@ -55,7 +55,7 @@ def _json_rows(source: Source) -> Iterator[Row]:
         () if key or prodigy.recognise(record) else jsonl.raw_tags(record, where, source) or ()
         for key, (where, record) in zip(keys, given, strict=True)
     ]
-    tags = to_iob2(raw, source.notes, lambda row, _: given[row][0])
+    tags = to_iob2(raw, source.notes, lambda row, _: given[row][0], source.options.repair)
     for number, (where, record) in enumerate(given):
         if "pattern" in record and "text" not in record:
             raise InputError(

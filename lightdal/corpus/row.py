@@ -53,9 +53,16 @@ def is_suggestion(mark: object, tags: Tags | None) -> bool:
     return isinstance(mark, str) and tags is not None and mark.endswith(f" {checksum(tags)}")
 
 
-def row_of(sentence: Sentence, mark: object = None) -> Row:
+def row_of(
+    sentence: Sentence,
+    mark: object = None,
+    spans: tuple[Span, ...] | None = None,
+    adjusted: tuple[Adjustment, ...] = (),
+) -> Row:
     """The row of a sentence that came with this suggestion mark, or with none."""
     if is_suggestion(mark, sentence.tags):
         origins = (str(mark).rpartition(" ")[0],) * len(sentence)
-        return Row(replace(sentence, origins=origins), "suggested")
-    return Row(sentence, "labelled" if any(sentence.tags or ()) else "unlabelled")
+        return Row(replace(sentence, origins=origins), "suggested", None, spans, adjusted)
+    return Row(
+        sentence, "labelled" if any(sentence.tags or ()) else "unlabelled", None, spans, adjusted
+    )

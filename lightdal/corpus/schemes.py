@@ -27,10 +27,12 @@ def mostly_entity_tags(tags: Iterable[str]) -> bool:
     return 2 * sum(n for tag, n in counts.items() if is_entity_tag(tag)) > counts.total()
 
 
-def to_iob2(rows: Sequence[Tags], notes: Notes, locate: Callable[[int, int], str]) -> list[Tags]:
+def to_iob2(
+    rows: Sequence[Tags], notes: Notes, locate: Callable[[int, int], str], repair: bool = True
+) -> list[Tags]:
     """Convert a file's tags. Tags that are not entity tags, such as parts of speech, are kept.
 
-    `locate(row, token)` names a place for messages.
+    `locate(row, token)` names a place for messages. Without `repair`, `I-` may open an entity.
     """
     counts = Counter(chain.from_iterable(rows))
     steps = _steps(Counter({tag: n for tag, n in counts.items() if tag is not None}), notes)
@@ -43,14 +45,17 @@ def to_iob2(rows: Sequence[Tags], notes: Notes, locate: Callable[[int, int], str
             "O, B-PER and I-PER. Correct it, or choose other tags with --tag-field."
         )
     names = {kind: (f"B-{kind}", f"I-{kind}") for kind, _, _ in steps.values() if kind}
-    converted = {row: _convert(row, steps, names) for row in set(rows)}
-    if loose := [(i, j) for i, row in enumerate(rows) for j in converted[row][1]]:
-        if sum(converted[row][2] for row in rows) >= len(loose):
+    known: dict[Tags, tuple[Tags, list[int], int]] = {}
+    converted = [
+        known.get(row) or known.setdefault(row, _convert(row, steps, names, repair)) for row in rows
+    ]
+    if loose := [(i, j) for i, (_, places, _) in enumerate(converted) for j in places]:
+        if sum(marked for _, _, marked in converted) >= len(loose):
             what = "entities that opened with I- and were repaired to open with B-"
             notes.add(what, locate(*loose[0]), len(loose))
         else:
             notes.add("entities converted from IO or IOB1 to IOB2", count=len(loose))
-    return [converted[row][0] for row in rows]
+    return [tags for tags, _, _ in converted]
 
 
 def _steps(counts: Counter[str], notes: Notes) -> dict[str, Step] | None:
@@ -76,7 +81,7 @@ def _steps(counts: Counter[str], notes: Notes) -> dict[str, Step] | None:
 
 
 def _convert(
-    row: Tags, steps: dict[str, Step], names: dict[str, tuple[str, str]]
+    row: Tags, steps: dict[str, Step], names: dict[str, tuple[str, str]], repair: bool
 ) -> tuple[Tags, list[int], int]:
     """IOB2 tags, the places where an entity opened without a mark, and how many opened with one."""
     tags: list[str | None] = []
@@ -91,7 +96,7 @@ def _convert(
         else:
             kind, opens, closes = step
             assert kind is not None
-            if not opens and kind != current and not unknown:
+            if repair and not opens and kind != current and not unknown:
                 loose.append(len(tags))
                 opens = True
             elif opens and kind != current:

@@ -47,15 +47,16 @@ class Sentence:
     def __post_init__(self) -> None:
         if isinstance(self.tokens, str):
             raise InputError("a Sentence takes a list of tokens: tokenize(text) makes one of text")
+        count = len(self.tokens)
         for name in ("tokens", "tags", "bounds", "origins"):
             if (values := getattr(self, name)) is None:
                 continue
             if type(values) is not tuple:
                 object.__setattr__(self, name, values := tuple(values))
-            if len(values) != len(self.tokens):
+            if len(values) != count:
                 place = self.where or "a sentence"
-                raise InputError(f"{place}: {len(self.tokens)} tokens but {len(values)} {name}")
-        check_sentence(self.where, len(self.tokens))
+                raise InputError(f"{place}: {count} tokens but {len(values)} {name}")
+        check_sentence(self.where, count)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -79,8 +80,9 @@ class Sentence:
 
     def spans(self) -> list[Span]:
         """The entities, as offsets into the text of `layout`. A plain tag is a span of its own."""
-        bounds = self.layout()[1]
-        return [Span(bounds[i][0], bounds[j - 1][1], kind) for i, j, kind in runs(self.tags or ())]
+        found = runs(self.tags or ())
+        bounds = self.layout()[1] if found else ()
+        return [Span(bounds[i][0], bounds[j - 1][1], kind) for i, j, kind in found]
 
 
 def runs(tags: Iterable[str | None]) -> list[tuple[int, int, str]]:

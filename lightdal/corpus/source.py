@@ -17,6 +17,7 @@ class Options:
     tag_field: str | None = None
     text_field: str | None = None
     tag_names: tuple[str, ...] | None = None
+    repair: bool = True
 
     @classmethod
     def of(
@@ -25,10 +26,13 @@ class Options:
         tag_field: str | int | None,
         text_field: str | int | None,
         tag_names: str | Sequence[str] | None,
+        repair: bool = True,
     ) -> "Options":
         tag, text = (None if field is None else str(field) for field in (tag_field, text_field))
         names = tag_names.split(",") if isinstance(tag_names, str) else tag_names
-        return cls(encoding, tag, text, tuple(name.strip() for name in names) if names else None)
+        return cls(
+            encoding, tag, text, tuple(name.strip() for name in names) if names else None, repair
+        )
 
     def tag_name(self, number: int, where: str) -> str:
         if self.tag_names is None:

@@ -3,10 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
+from operator import itemgetter
 from typing import NamedTuple
 
 from lightdal.corpus.limits import brief
-from lightdal.corpus.sentence import Sentence, Span
+from lightdal.corpus.sentence import Bounds, Sentence, Span, Tags
 from lightdal.errors import InputError
 
 TRIMMED = "trimmed of white space"
@@ -32,28 +33,33 @@ def check_span(span: Span, length: int, where: str) -> None:
 
 
 def label_spans(
-    sentence: Sentence, spans: Iterable[Span], rest: str | None = "O"
+    sentence: Sentence, spans: Iterable[Span]
 ) -> tuple[Sentence, tuple[Adjustment, ...]]:
-    """Tag `sentence` with spans of its text, and say which of them did not fit its tokens.
-
-    Tokens outside every span get the tag `rest`. Of overlapping spans the longest is kept.
-    """
+    """Tag `sentence` with spans of its text, and say which of them did not fit its tokens."""
     text, bounds = sentence.layout()
-    starts, ends = [start for start, _ in bounds], [end for _, end in bounds]
+    tags, adjusted = tags_of(spans, bounds, len(text), sentence.where)
+    return replace(sentence, tags=tags), adjusted
+
+
+def tags_of(
+    spans: Iterable[Span], bounds: Bounds, length: int, where: str, rest: str | None = "O"
+) -> tuple[Tags, tuple[Adjustment, ...]]:
+    """Tokens outside every span get the tag `rest`. Of overlapping spans the longest is kept."""
     tags: list[str | None] = [None] * len(bounds)
     adjusted = []
     for span in sorted(spans, key=lambda span: (span.start - span.end, span.start)):
-        check_span(span, len(text), sentence.where)
-        first, last = bisect_right(ends, span.start), bisect_left(starts, span.end)
+        check_span(span, length, where)
+        first = bisect_right(bounds, span.start, key=itemgetter(1))
+        last = bisect_left(bounds, span.end, key=itemgetter(0))
         if first >= last or span.start == span.end:
             adjusted.append(Adjustment(span, EMPTY, None))
         elif any(tags[first:last]):
             adjusted.append(Adjustment(span, OVERLAPPING, None))
         else:
             tags[first:last] = [f"B-{span.label}"] + [f"I-{span.label}"] * (last - first - 1)
-            result = Span(starts[first], ends[last - 1], span.label)
+            result = Span(bounds[first][0], bounds[last - 1][1], span.label)
             if result != span:
                 wider = result.start < span.start or result.end > span.end
                 adjusted.append(Adjustment(span, WIDENED if wider else TRIMMED, result))
-    tagged = replace(sentence, tags=tuple(tag or rest for tag in tags))
-    return tagged, tuple(sorted(adjusted, key=lambda adjustment: adjustment.given))
+    adjusted.sort(key=itemgetter(0))
+    return tuple([tag or rest for tag in tags]), tuple(adjusted)

@@ -1,15 +1,12 @@
 """Text, tokens and spans as the JSON formats spell them, checked as they are read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from lightdal.corpus.limits import brief, check_sentence
 from lightdal.corpus.row import Row, checksum, row_of
-from lightdal.corpus.sentence import Sentence, Span, Tags, align
+from lightdal.corpus.sentence import Bounds, Sentence, Span, Tags, align
 from lightdal.corpus.source import Source
-from lightdal.corpus.spans import label_spans
-from lightdal.corpus.tokens import tokenize
 from lightdal.errors import InputError
 
 Record = Mapping[str, Any]
@@ -20,7 +17,7 @@ TEXT_KEYS = ("text", "sentence", "content", "body", "data")
 
 def expect(value: Any, kind: type, what: str, where: str) -> Any:
     if not isinstance(value, kind):
-        name = {list: "a list", dict: "an object", str: "a string"}[kind]
+        name = {"list": "a list", "dict": "an object", "str": "a string"}[kind.__name__]
         raise InputError(f"{where}: {what} should be {name}, not {brief(value)}")
     return value
 
@@ -48,17 +45,20 @@ def text_of(record: Record, where: str, source: Source, keys: Sequence[str] = TE
 
 def span_of(value: Any, where: str) -> Span:
     """From `[start, end, label]`, or from an object with such keys."""
-    parts = value
+    start: Any
+    end: Any
     if isinstance(value, dict):
-        labels = value.get("labels")
-        label = labels[0] if isinstance(labels, list) and labels else value.get("type")
-        start, end = (value.get(key, value.get(f"{key}_offset")) for key in ("start", "end"))
-        parts = [start, end, value.get("label", label)]
-    match parts:
-        case [int() | float() as start, int() | float() as end, str(label)] if (
-            label.strip() and all(type(n) is not bool and n % 1 == 0 for n in (start, end))
-        ):
-            return Span(int(start), int(end), " ".join(label.split()))
+        start, end = (
+            value.get("start", value.get("start_offset")),
+            value.get("end", value.get("end_offset")),
+        )
+        label = value.get("label") or value.get("labels") or value.get("type")
+        label = label[0] if isinstance(label, list) and len(label) == 1 else label
+    else:
+        start, end, label = value if isinstance(value, list) and len(value) == 3 else [None] * 3
+    numbers = {type(start), type(end)} <= {int, float}
+    if numbers and start % 1 == end % 1 == 0 and isinstance(label, str) and label.strip():
+        return Span(int(start), int(end), " ".join(label.split()))
     raise InputError(f"{where}: {brief(value)} is not a span with a start, an end and a label")
 
 
@@ -80,11 +80,20 @@ def origins_of(record: Record, where: str) -> Tags | None:
     )
 
 
-def placed(sentence: Sentence, record: Record, id_key: str) -> Sentence:
+def sentence_of(
+    record: Record,
+    id_key: str,
+    where: str,
+    tokens: tuple[str, ...],
+    text: str | None,
+    bounds: Bounds | None,
+    tags: Tags | None = None,
+    origins: Tags | None = None,
+) -> Sentence:
     """With the id and the place in a document that a record gives."""
-    document, start = name_of(record.get("document")), record.get("start")
-    start = start if document and type(start) is int else 0
-    return replace(sentence, id=name_of(record.get(id_key)), document=document, start=start)
+    name, document = name_of(record.get(id_key)), name_of(record.get("document"))
+    start = record["start"] if document and type(record.get("start")) is int else 0
+    return Sentence(tokens, tags, text, bounds, name, origins, where, document, start)
 
 
 def spans_row(
@@ -100,27 +109,20 @@ def spans_row(
     check_sentence(where, 0, len(text))
     given = record.get("tokens")
     tokens = tuple(filter(str.strip, tokens_of(given, where))) if isinstance(given, list) else ()
-    if bounds := align(tokens, text):
-        sentence = Sentence(tokens, None, text, bounds, where=where)
-    else:
+    if raw := not (bounds := align(tokens, text)):
         source.notes.add("texts tokenized anew, since their tokens differ", where, bool(tokens))
-        sentence = tokenize(text, edges=[i for span in spans or () for i in span[:2]], where=where)
-    sentence = placed(sentence, record, id_key)
+        bounds = tuple(cut(token_bounds(text, where), (i for s in spans or () for i in s[:2])))
+        tokens = tuple([text[start:end] for start, end in bounds])
     if spans is None:
-        return Row(sentence, "unlabelled", raw=not bounds)
-    sentence, adjusted = label_spans(sentence, spans, rest)
-    tags = sentence.tags or ()
+        return Row(sentence_of(record, id_key, where, tokens, text, bounds), "unlabelled", raw=raw)
+    tags, adjusted = tags_of(spans, bounds or (), len(text), where, rest)
     if record.get("plain") is True:
         tags = tuple(None if tag in (None, "O") else str(tag)[2:] for tag in tags)
-        sentence = replace(sentence, tags=tags)
     # Origins that went through a labelling tool hold only if the tags came back unchanged.
-    if (
-        record.get("origins")
-        and record.get("checksum", checksum(tags)) == checksum(tags)
-        and bounds
-    ):
-        sentence = replace(sentence, origins=origins_of(record, where))
-    return replace(row_of(sentence, record.get("suggested")), spans=tuple(spans), adjusted=adjusted)
+    same = "origins" in record and record.get("checksum") in (None, checksum(tags))
+    origins = origins_of(record, where) if same and not raw else None
+    sentence = sentence_of(record, id_key, where, tokens, text, bounds, tags, origins)
+    return row_of(sentence, record.get("suggested"), tuple(spans), adjusted)
 
 
 def carried(sentence: Sentence) -> dict[str, Any]:

@@ -14,34 +14,24 @@ from lightdal.corpus.sentence import Sentence, Span, Tags, align, runs
 from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
-TAG_KEYS = ("tags", "ner_tags", "ner", "labels")
+TAG_KEYS = ("ner_tags", "ner", "labels")
 
 
 def token_key(record: Record, source: Source) -> str | None:
     keys = [source.options.text_field or "tokens", "tokens", "words", "text", "sentence"]
-    return next((key for key in keys if isinstance(record.get(key), list)), None)
+    for key in keys:
+        if isinstance(record.get(key), list):
+            return key
+    return None
 
 
 def raw_tags(record: Record, where: str, source: Source) -> Tags | None:
     """A row's tags in the file's own scheme, or None if it has none."""
     if (tokens := token_key(record, source)) is None:
         return None
-    if (key := source.options.tag_field) is None:
-        lists = [
-            key
-            for key, value in record.items()
-            if isinstance(value, list) and value and not isinstance(value[0], list | dict)
-        ]
-        known = [key for key in TAG_KEYS if key in lists or (key == "tags" and key in record)]
-        lists = [k for k in lists if len(record[k]) == len(record[tokens])]
-        others = [
-            k for k in lists if k not in (tokens, "origins") and type(record[k][0]) is not bool
-        ]
-        if not known and len(others) > 1:
-            raise InputError(
-                f"{where}: which of {brief(others)} holds the tags? Say so with --tag-field."
-            )
-        key = next(iter(known or others), None)
+    key = source.options.tag_field or (
+        "tags" if "tags" in record else _tag_key(record, tokens, where)
+    )
     if key is None or key == "spans" or record.get(key) is None:
         return None
     tags = expect(record[key], list, brief(key), where)
@@ -50,6 +40,23 @@ def raw_tags(record: Record, where: str, source: Source) -> Tags | None:
     if set(map(type, tags)) <= {str} and "" not in tags:
         return tuple(tags)
     return tuple(_tag(tag, where, source) for tag in tags)
+
+
+def _tag_key(record: Record, tokens: str, where: str) -> str | None:
+    lists = [
+        key
+        for key, value in record.items()
+        if isinstance(value, list) and value and type(value[0]) not in (list, dict, bool)
+    ]
+    known = [key for key in TAG_KEYS if key in lists]
+    others = [
+        k for k in lists if k not in (tokens, "origins") and len(record[k]) == len(record[tokens])
+    ]
+    if not known and len(others) > 1:
+        raise InputError(
+            f"{where}: which of {brief(others)} holds the tags? Say so with --tag-field."
+        )
+    return next(iter(known or others), None)
 
 
 def _tag(value: Any, where: str, source: Source) -> str | None:
@@ -78,36 +85,32 @@ def read(record: Record, tags: Tags | None, where: str, source: Source) -> Row:
     if tags is None and spans is not None:
         text = " ".join(tokens) if text is None else text
         return fields.spans_row({**record, "tokens": tokens}, text, spans, where, source, key)
-    sentence = Sentence(tuple(tokens), tags, origins=fields.origins_of(record, where), where=where)
-    sentence = fields.placed(
-        _with_text(_without_blanks(sentence, source), text, source), record, key
+    words, origins = tuple(tokens), fields.origins_of(record, where)
+    if not all(map(str.strip, words)):
+        source.notes.add("rows with tokens of white space, which were left out", where)
+        words, tags, origins = _without_blanks(Sentence(words, tags, origins=origins, where=where))
+    if not (bounds := align(words, text) if text else None) and text:
+        source.notes.add("texts left out, since their tokens differ", where)
+    sentence = fields.sentence_of(
+        record, key, where, words, text if bounds else None, bounds, tags, origins
     )
     if spans is not None and sorted(spans) != sentence.spans():
         return _edited(sentence, spans, record, source)
     return row_of(sentence, record.get("suggested"))
 
 
-def _without_blanks(sentence: Sentence, source: Source) -> Sentence:
-    if all(kept := [bool(token.strip()) for token in sentence.tokens]):
-        return sentence
-    source.notes.add("tokens of white space left out", sentence.where, kept.count(False))
+def _without_blanks(sentence: Sentence) -> tuple[tuple[str, ...], Tags | None, Tags | None]:
+    kept = [bool(token.strip()) for token in sentence.tokens]
     tags = list(sentence.tags or ())
     for start, end, kind in runs(tags):
         if not kept[start] and True in kept[start:end]:
             tags[kept.index(True, start)] = f"B-{kind}"
-    tokens, tags_kept, origins = (
-        tuple(compress(values or (), kept)) for values in (sentence.tokens, tags, sentence.origins)
+    origins = tuple(compress(sentence.origins or (), kept))
+    return (
+        tuple(compress(sentence.tokens, kept)),
+        tuple(compress(tags, kept)) or None,
+        origins or None,
     )
-    return Sentence(tokens, tags_kept or None, origins=origins or None, where=sentence.where)  # type: ignore[arg-type]
-
-
-def _with_text(sentence: Sentence, text: str | None, source: Source) -> Sentence:
-    if text is None:
-        return sentence
-    if bounds := align(sentence.tokens, text):
-        return replace(sentence, text=text, bounds=bounds)
-    source.notes.add("texts left out, since their tokens differ", sentence.where)
-    return sentence
 
 
 def _edited(sentence: Sentence, spans: list[Span], record: Record, source: Source) -> Row:
@@ -117,7 +120,7 @@ def _edited(sentence: Sentence, spans: list[Span], record: Record, source: Sourc
     other = fields.spans_row(record, sentence.layout()[0], spans, where, source)
     theirs, ours = other.sentence.spans(), sentence.spans()
     if theirs == ours:
-        return replace(row_of(sentence, mark), spans=other.spans, adjusted=other.adjusted)
+        return row_of(sentence, mark, other.spans, other.adjusted)
     if other.status == "suggested":
         source.notes.add(
             "rows whose tags were edited but not their spans; the tags were read", where

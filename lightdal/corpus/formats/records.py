@@ -69,7 +69,7 @@ def _whole_characters(text: str, source: Source) -> str:
             source.notes.add("halves of characters replaced by U+FFFD")
         return r"\ufffd" if match[1] else match[0]
 
-    return SURROGATE.sub(mend, text)
+    return SURROGATE.sub(mend, text) if "\\ud" in text or "\\uD" in text else text
 
 
 def _check_nesting(text: str, source: Source) -> None:

@@ -110,8 +110,12 @@ def _best_rows(source: Source) -> Cells:
 
 def _rows(source: Source, delimiter: str, quotes: bool = True) -> Cells:
     stream = io.StringIO(source.text.removesuffix("\x1a"), newline="")
-    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
-    reader = csv.reader(stream, delimiter=delimiter, strict=True, quoting=quoting)
+    reader = csv.reader(
+        stream,
+        delimiter=delimiter,
+        strict=True,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+    )
     rows, line, limit = [], 1, csv.field_size_limit(LINE_CHARACTERS)
     try:
         for cells in reader:
