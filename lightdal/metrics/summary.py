@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from lightdal.errors import InputError
 from lightdal.metrics.scorer import f1
 
 Sentences = Sequence[Sequence[str]]
+Entities = set[tuple[str, *tuple[int, ...]]]
+SCHEMES = ("IO", "IOB2", "IOBES")
 PREFIXES = {"B": "B", "I": "I", "E": "E", "S": "S", "L": "E", "U": "S"}
 UNTYPED = "_"
 """The type of entities tagged with a bare `B` and `I`."""
@@ -39,6 +42,7 @@ def summarise(gold: Sentences, predicted: Sentences, *, strict: bool = False) ->
 
     By default any run of one type is an entity, as in conlleval. With `strict`, only entities that
     are well formed in the scheme of the gold tags count: under IOB2, none that opens with `I-`.
+    Gold tags in IO or IOB1 rule nothing out.
     """
     _require_aligned(gold, predicted)
     pairs = Counter(p for g, s in zip(gold, predicted, strict=True) for p in zip(g, s, strict=True))
@@ -88,22 +92,38 @@ def entity_tag(tag: str) -> str:
 
 def find_entities(
     gold: Sentences, predicted: Sentences, *, strict: bool = False
-) -> list[set[tuple[str, ...]]]:
+) -> tuple[Entities, Entities]:
     """Each side's entities, as tuples that start with the type."""
-    from seqeval.metrics.sequence_labeling import get_entities
-    from seqeval.scheme import IOB2, IOBES, Entities
-
     if not strict:
-        return [set(get_entities(side)) for side in (gold, predicted)]
+        return _entities(gold, "IO"), _entities(predicted, "IO")
+    # Predictions that lack the marks that the gold tags have are ill-formed, not another scheme.
+    scheme = scheme_of(gold)
+    theirs = max(scheme, scheme_of(predicted), key=SCHEMES.index)
+    return _entities(gold, scheme), _entities(predicted, theirs)
 
-    used, theirs = ({tag[0] for tags in side for tag in tags} for side in (gold, predicted))
-    scheme = IOBES if used & {"E", "S"} else IOB2
-    if scheme is IOB2 and theirs & {"E", "S"}:
-        raise InputError("strict scores need one scheme, but only the predictions are BIOES")
-    return [
-        {(e.tag, e.sent_id, e.start, e.end) for row in Entities(side, scheme).entities for e in row}
-        for side in (gold, predicted)
-    ]
+
+def scheme_of(sentences: Sentences) -> str:
+    """One of `SCHEMES`. `IO` stands for IOB1 too: most entities open with `I-`."""
+    if any(tag[:2] in ("E-", "S-") for tags in sentences for tag in tags):
+        return "IOBES"
+    openers = Counter(
+        tag[0]
+        for tags in sentences
+        for before, tag in pairwise(["O", *tags])
+        if tag[2:] != before[2:]
+    )
+    return "IO" if openers["I"] > openers["B"] else "IOB2"
+
+
+def _entities(sentences: Sentences, scheme: str) -> Entities:
+    """Those that are well formed in `scheme`. In `IO`, all are."""
+    import seqeval.scheme
+    from seqeval.metrics.sequence_labeling import get_entities
+
+    if scheme == "IO":
+        return set(get_entities(sentences))
+    rows = seqeval.scheme.Entities(sentences, getattr(seqeval.scheme, scheme)).entities
+    return {(e.tag, e.sent_id, e.start, e.end) for row in rows for e in row}
 
 
 def _by_label(pairs: Counter[tuple[str, str]]) -> dict[str, TypeScore]:

@@ -13,7 +13,7 @@ PAIR = st.one_of(TAG.map(lambda tag: (tag, tag)), st.tuples(TAG, TAG))
 
 @given(st.lists(st.lists(PAIR, max_size=7), max_size=4), st.booleans())
 def test_equals_seqevals_report(rows, strict):
-    rows = [[("B-LOC", "B-LOC")], *rows]
+    rows = [*[[("B-LOC", "B-LOC")]] * 28, *rows]  # Enough to show that the scheme is IOB2.
     gold, predicted = ([[pair[side] for pair in row] for row in rows] for side in (0, 1))
     mode = {"mode": "strict", "scheme": IOB2} if strict else {}
     report = classification_report(gold, predicted, output_dict=True, zero_division=0, **mode)
@@ -59,3 +59,18 @@ def test_nothing_to_find_scores_zero(sentences):
 def test_mismatches_are_refused(predicted, message):
     with pytest.raises(InputError, match=message):
         summarise([["B-ORG"]], predicted)
+
+
+@pytest.mark.parametrize(
+    ("gold", "predicted", "score"),
+    [
+        ("B-X I-X O", "I-X I-X O", 0),
+        ("I-X I-X O", "I-X I-X O", 1),
+        ("I-X I-X O", "B-X I-X O", 1),
+        ("B-X I-X O", "B-X E-X O", 1),
+        ("B-X E-X O", "B-X I-X O", 0),
+    ],
+)
+def test_strict_scores_hold_predictions_to_the_marks_of_the_gold_tags(gold, predicted, score):
+    assert summarise([gold.split()], [predicted.split()], strict=True).score == score
+    assert summarise([gold.split()], [predicted.split()]).score == 1
