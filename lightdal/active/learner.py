@@ -66,7 +66,9 @@ class Learner:
         known = len(self.tags)
         self.tags = np.concatenate([self.tags, *tags])
         if len(self.tags) > len(self._features):  # Doubling keeps a run's copying linear.
-            self._features = np.resize(self._features, (2 * len(self.tags), self.pool.values.shape[1]))
+            self._features = np.resize(
+                self._features, (2 * len(self.tags), self.pool.values.shape[1])
+            )
         self._features[known : len(self.tags)] = self.pool.take(ids).values
         offsets = offsets_of(self.pool.lengths[self.labelled])
         self.tagger.update(Packed(self._features[: len(self.tags)], offsets), self.tags)

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from lightdal.corpus.packed import Floats, Packed
 from lightdal.errors import require_count
+from lightdal.threads import one_thread
 
 SAMPLE_ROWS = 40_000
+FEWEST_ROWS = 1000
 ROWS_PER_CHUNK = 8192
 MEAN_SQUARED_NORM = 6.5
 """Of a projected row, whatever the encoder, so that one L2 weight suits them all."""
@@ -36,7 +37,7 @@ class Projection:
         samples = [_sample(corpus) for corpus in features]
         moments = [_moments(sample) for sample in samples]
         rows = np.concatenate([(x - m) / s for x, (m, s) in zip(samples, moments, strict=True)])
-        with threadpool_limits(1):  # The last bits must not depend on the number of cores.
+        with one_thread():
             variances, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64) / len(rows))
         variances, axes = variances[::-1][:dimensions], axes[:, ::-1][:, :dimensions]
         signs = np.sign(axes[np.abs(axes).argmax(0), np.arange(axes.shape[1])])
@@ -53,14 +54,16 @@ class Projection:
         return self.basis.shape[1]
 
     def standardised_on(self, features: Packed) -> "Projection":
-        """The same basis for another language or domain."""
+        """The same basis for another language or domain, if there is enough of it to judge by."""
+        if len(features.values) < FEWEST_ROWS:
+            return self
         mean, scale = _moments(_sample(features))
         return replace(self, mean=mean, scale=scale)
 
     def __call__(self, features: Packed) -> Packed:
         weights = self.basis / self.scale[:, None]
         projected = np.empty((len(features.values), self.dimensions), np.float32)
-        with threadpool_limits(1):
+        with one_thread():
             for start in range(0, len(projected), ROWS_PER_CHUNK):
                 rows = slice(start, start + ROWS_PER_CHUNK)
                 np.matmul(features.values[rows] - self.mean, weights, out=projected[rows])

@@ -1,4 +1,4 @@
-"""Taggers learn from packed features. `TextTagger` joins one to its encoder, and is what is saved."""
+"""Taggers learn from packed features. `TextTagger`, which is saved, adds the encoder."""
 
 from lightdal.taggers.base import Lattice, Tagger
 from lightdal.taggers.linear import CRFTagger

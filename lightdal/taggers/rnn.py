@@ -10,6 +10,7 @@ from torch.nn.utils.rnn import PackedSequence
 
 from lightdal.corpus.packed import Ints, Packed
 from lightdal.corpus.tagset import UNKNOWN, TagSet
+from lightdal.progress import track
 from lightdal.storage import Arrays
 from lightdal.taggers.base import Lattice, constraints
 
@@ -82,7 +83,8 @@ class RNNTagger:
         old, new = self._seen, np.arange(self._seen, len(features))
         rehearsed = 0 if self.pretrained else min(old, SENTENCES_PER_STEP)
         epochs = self.settings["epochs"]
-        for epoch in range(epochs):
+        passes = track(range(epochs), "Training the RNN") if len(new) > 1000 else range(epochs)
+        for epoch in passes:
             rate = self.settings["learning_rate"] * (1 - epoch / epochs)
             self._rng.shuffle(new)
             for start in range(0, len(new), SENTENCES_PER_STEP):

@@ -1,21 +1,24 @@
 """A tagger for text: encoder, projection and head, saved together as safetensors and JSON."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from lightdal.corpus import Packed, Sentence, TagSet, offsets_of
-from lightdal.encoders import Encoder, Projection, open_encoder
+from lightdal.encoders import Encoder, Projection, open_encoder, require_same_encoder
 from lightdal.errors import InputError, require_choice
 from lightdal.progress import progress
 from lightdal.storage import PathLike, open_model, prefixed, save_model, section
+from lightdal.taggers.base import Tagger
 from lightdal.taggers.linear import CRFTagger
 
 if TYPE_CHECKING:
     from lightdal.taggers.rnn import RNNTagger
 
 Head: TypeAlias = "CRFTagger | RNNTagger"
+TaggerFactory = Callable[[TagSet, int], Tagger]
+"""Makes a user's own tagger for a tag set and a number of feature dimensions."""
 FORMAT = 1
 OWN_ENCODER = "./encoder"
 """The saved name of a fine-tuned encoder, which lies in the tagger's own folder."""
@@ -41,6 +44,14 @@ class TextTagger:
     projection: Projection
     head: Head
 
+    @classmethod
+    def of(cls, encoder: Encoder, projection: Projection, tagger: Tagger) -> "TextTagger":
+        if not hasattr(tagger, "state"):
+            raise InputError(
+                f"only lightdal's own taggers can be saved, not {type(tagger).__name__}"
+            )
+        return cls(encoder, projection, cast("Head", tagger))
+
     @property
     def labels(self) -> tuple[str, ...]:
         return self.head.tagset.labels
@@ -65,6 +76,16 @@ class TextTagger:
             replace(sentence, tags=tuple(self.head.tagset.decode(codes[i])), origins=None)
             for i, sentence in enumerate(sentences)
         ]
+
+    def require_encoder(self, encoder: Encoder) -> None:
+        require_same_encoder("the tagger", self.encoder.name, encoder.name)
+
+    def require_shared_labels(self, tagset: TagSet) -> None:
+        if not set(self.labels) & set(tagset.labels):
+            raise InputError(
+                f"the source tagger knows {', '.join(self.labels)}, and none of these is among "
+                f"{', '.join(tagset.labels)}. Labels match by name: rename them, or leave it out."
+            )
 
     def require_width(self, encoded: Packed) -> None:
         if encoded.values.shape[1] != len(self.projection.mean):

@@ -1,0 +1,26 @@
+# PAL: learn a policy on three languages in turn, and transfer it to a fourth.
+# The bundled sample is generated and model-labelled. For real corpora, add:
+#   --data.sources '[uner/da_ddt]' --data.targets '[uner/pt_bosque]'
+seed_everything: 0
+model:
+  class_path: lightdal.DQNModule
+data:
+  class_path: lightdal.TransferDataModule
+  init_args:
+    sources: [sample/en, sample/de, sample/es]
+    targets: [sample/nl]
+    budget: 100
+    seeds: 5
+    jobs: 2
+trainer:
+  default_root_dir: runs/multilingual
+  max_epochs: 21 # Episodes.
+  accelerator: cpu
+  enable_progress_bar: false
+  enable_model_summary: false
+  callbacks:
+    - class_path: lightning.pytorch.callbacks.ModelCheckpoint
+      init_args:
+        filename: last
+        enable_version_counter: false
+        save_on_train_epoch_end: true

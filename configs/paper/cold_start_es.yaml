@@ -1,0 +1,36 @@
+# The PAL paper's cold start, with Spanish as the target.
+# For its other pair, add: --data.sources '[conll2002/nl]'
+# Needs the CoNLL corpora under LIGHTDAL_DATA.
+seed_everything: 0
+model:
+  class_path: lightdal.DQNModule
+  init_args:
+    fine_tune: false
+    reward: log-loss
+    reward_sentences: 400
+data:
+  class_path: lightdal.TransferDataModule
+  init_args:
+    pretrain: conll2003/en
+    sources: [conll2003/de]
+    targets: [conll2002/es]
+    tagger: rnn
+    query_size: 200
+    scheme: io
+    reward_split: test # testb
+    report_split: dev # testa
+    budget: 200
+    seeds: 10
+    jobs: 2
+trainer:
+  default_root_dir: runs/paper/cold_start_es
+  max_epochs: 20 # Episodes.
+  accelerator: cpu
+  enable_progress_bar: false
+  enable_model_summary: false
+  callbacks:
+    - class_path: lightning.pytorch.callbacks.ModelCheckpoint
+      init_args:
+        filename: last
+        enable_version_counter: false
+        save_on_train_epoch_end: true

@@ -1,0 +1,96 @@
+"""Labelled text for an experiment, read and checked before any long work starts."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from lightdal.corpus import Corpus, Packed, Scheme, Sentence, TagSet, read_corpus
+from lightdal.errors import InputError
+from lightdal.storage import PathLike
+
+Text = PathLike | Iterable[Sentence]
+"""A file, a corpus folder, a corpus name, or sentences."""
+
+
+def sentences_of(text: Text, split: str, **reading: Any) -> Corpus:
+    """That split of a corpus; the whole of a single file."""
+    corpus = as_corpus(text, **reading)
+    return corpus.split(split) if corpus.splits else corpus
+
+
+def as_corpus(text: Text, **reading: Any) -> Corpus:
+    if isinstance(text, str | os.PathLike):
+        return read_corpus(os.fspath(text), **reading)
+    return text if isinstance(text, Corpus) else Corpus(text)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Labels are bought from `pool`, rewards come from `held_out`, and reports from `test`."""
+
+    name: str
+    tagset: TagSet
+    pool: Corpus
+    held_out: Corpus | None = None
+    test: Corpus | None = None
+
+    @classmethod
+    def checked(
+        cls,
+        name: str,
+        pool: Corpus,
+        held_out: Corpus | None = None,
+        test: Corpus | None = None,
+        *,
+        scheme: Scheme = "iob2",
+        labels: Sequence[str] | None = None,
+    ) -> Self:
+        """The label set is `labels`, or else the pool's."""
+        parts = [part for part in (pool, held_out, test) if part is not None]
+        for part in parts:
+            _require_labelled(part)
+        tagset = TagSet.of(_tags([pool]), scheme)
+        if labels:
+            tagset = TagSet(tuple(labels), tagset.scheme)
+        elif tagset.scheme == "plain":  # Treebanks often have a rare tag in one split alone.
+            tagset = TagSet.of(_tags(parts), "plain")
+        if not tagset.labels:
+            raise InputError(f"{pool.name} has no entities to learn from: every tag is O")
+        for part in parts:
+            _require_known(part, tagset)
+        return cls(name, tagset, pool, held_out, test)
+
+    def gold(self, part: Corpus) -> Packed:
+        return Packed.of([self.tagset.encode(sentence.tags or ()) for sentence in part])
+
+
+def _tags(parts: Iterable[Corpus]) -> set[str | None]:
+    return {tag for part in parts for sentence in part for tag in sentence.tags or ()}
+
+
+def _require_labelled(part: Corpus) -> None:
+    if not any(map(len, part)):
+        raise InputError(f"{part.name} is empty: it has no sentences")
+    for sentence in part:
+        if sentence.tags is None or None in sentence.tags:
+            raise InputError(
+                f"{sentence.where or part.name}: this sentence is not fully labelled, "
+                "and an experiment needs every tag"
+            )
+
+
+def _require_known(part: Corpus, tagset: TagSet) -> None:
+    if not (unknown := _tags([part]) - tagset.codes.keys()):
+        return
+    sentence, word, tag = next(
+        (sentence, word, tag)
+        for sentence in part
+        for word, tag in zip(sentence.tokens, sentence.tags or (), strict=True)
+        if tag in unknown
+    )
+    raise InputError(
+        f"{sentence.where or part.name}: unknown tag {tag!r} on {word!r} in the sentence that "
+        f"starts here; the labels are {', '.join(tagset.labels)}. Correct it, or give the whole "
+        "label set with the option `labels`."
+    )

@@ -1,0 +1,161 @@
+"""A dataset encoded, with the tagger that every strategy on it gets."""
+
+import copy
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from lightdal.active.dataset import Dataset
+from lightdal.active.expert import GoldExpert
+from lightdal.active.learner import Budget, Learner
+from lightdal.corpus import Corpus, Ints, Packed, TagSet
+from lightdal.encoders import DEFAULT_ENCODER, Encoder, Projection, cached_features, open_encoder
+from lightdal.errors import InputError, require_count
+from lightdal.metrics import Scorer, Summary, summarise
+from lightdal.storage import fingerprint
+from lightdal.taggers import Tagger, TextTagger, new_head
+from lightdal.taggers.text import TaggerFactory, head_class
+
+DIMENSIONS = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    sentences: Corpus
+    encoded: Packed  # The encoder's output, mapped from the cache.
+    features: Packed  # The same, projected: what the tagger sees.
+    gold: Packed
+    tagset: TagSet
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.gold, self.tagset)
+
+    def score(self, tagger: Tagger) -> float:
+        return self.scorer(tagger.predict(self.features).best_tags())
+
+    def summary(self, tagger: Tagger) -> Summary:
+        """The same score and more, by seqeval itself."""
+        predicted = Packed(tagger.predict(self.features).best_tags(), self.gold.offsets)
+        gold, found = (
+            [self.tagset.decode(codes[i].tolist()) for i in range(len(codes))]
+            for codes in (self.gold, predicted)
+        )
+        return summarise(gold, found)
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    name: str
+    encoder: Encoder
+    projection: Projection
+    untrained: Tagger = field(repr=False)
+    splits: dict[str, Split] = field(repr=False)
+
+    @property
+    def tagset(self) -> TagSet:
+        return self.untrained.tagset
+
+    @property
+    def pool(self) -> Split:
+        return self.splits["pool"]
+
+    @property
+    def held_out(self) -> Split:
+        return self._split("held_out", "dev sentences, which rewards need")
+
+    @property
+    def test(self) -> Split:
+        return self._split("test", "test sentences")
+
+    def _split(self, name: str, what: str) -> Split:
+        if name not in self.splits:
+            raise InputError(f"{self.name} has no {what}")
+        return self.splits[name]
+
+    def start(self, budget: Budget, rng: np.random.Generator) -> tuple[Learner, GoldExpert]:
+        """A learner with no labels yet, and the expert that it can buy them from."""
+        learner = Learner(self.pool.features, copy.deepcopy(self.untrained), budget, rng)
+        return learner, GoldExpert(self.pool.gold)
+
+    def trained(self, ids: Ints | None = None) -> Tagger:
+        """The tagger after these sentences of the pool, or after all."""
+        features, gold = self.pool.features, self.pool.gold
+        if ids is not None:
+            features, gold = features.take(ids), gold.take(ids)
+        tagger = copy.deepcopy(self.untrained)
+        tagger.reset(np.random.default_rng(0))
+        tagger.update(features, gold.values)
+        return tagger
+
+    @cached_property
+    def identity(self) -> str | None:
+        """Stands for everything here that a run depends on; None with a user's own tagger."""
+        if (state := getattr(self.untrained, "state", None)) is None:
+            return None
+        settings, weights = state()
+        text = {
+            name: [(sentence.tokens, sentence.tags) for sentence in split.sentences]
+            for name, split in self.splits.items()
+        }
+        arrays = {name: x.tobytes().hex() for name, x in (weights | vars(self.projection)).items()}
+        return fingerprint(
+            [self.name, self.encoder.identity(), self.tagset.names, settings, arrays, text]
+        )
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How datasets become tasks. A `source` tagger brings its own encoder, projection and head."""
+
+    encoder: str | None = None
+    dimensions: int = DIMENSIONS
+    tagger: str | TaggerFactory = "crf"
+    source: TextTagger | None = None
+
+    def __post_init__(self) -> None:
+        require_count("dimensions", self.dimensions)
+        if isinstance(self.tagger, str):
+            head_class(self.tagger)
+        if self.source and self.encoder:
+            self.source.require_encoder(open_encoder(self.encoder))
+
+    def open_encoder(self) -> Encoder:
+        if self.source and not self.encoder:
+            return self.source.encoder
+        return open_encoder(self.encoder or DEFAULT_ENCODER)
+
+    def prepare(self, *datasets: Dataset) -> list[Task]:
+        if self.source:
+            for dataset in datasets:
+                self.source.require_shared_labels(dataset.tagset)
+        encoder = self.open_encoder()
+        return [self._task(dataset, encoder) for dataset in datasets]
+
+    def _task(self, dataset: Dataset, encoder: Encoder) -> Task:
+        parts = {"pool": dataset.pool, "held_out": dataset.held_out, "test": dataset.test}
+        given = {name: part for name, part in parts.items() if part is not None}
+        encoded = {
+            name: cached_features(encoder, [sentence.tokens for sentence in part], part.name)
+            for name, part in given.items()
+        }
+        projection, tagger = self.fit_to(encoded["pool"], dataset.tagset)
+        splits = {
+            name: Split(
+                part, encoded[name], projection(encoded[name]), dataset.gold(part), dataset.tagset
+            )
+            for name, part in given.items()
+        }
+        return Task(dataset.name, encoder, projection, tagger, splits)
+
+    def fit_to(self, pool: Packed, tagset: TagSet) -> tuple[Projection, Tagger]:
+        """The projection for an encoded pool, and a tagger that has seen none of its labels."""
+        if self.source:
+            self.source.require_width(pool)
+            projection = self.source.projection.standardised_on(pool)
+            return projection, self.source.head.transferred(tagset)
+        projection = Projection.fit(pool, dimensions=self.dimensions)
+        if isinstance(self.tagger, str):
+            return projection, new_head(self.tagger, tagset, projection.dimensions)
+        return projection, self.tagger(tagset, projection.dimensions)

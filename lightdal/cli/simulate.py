@@ -1,0 +1,52 @@
+"""Compare strategies on a labelled corpus, with its gold labels standing in for the expert.
+
+Every strategy gets the same tagger and seeds. Finished runs are kept under --out, so the same
+command goes on after an interruption.
+"""
+
+import argparse
+
+from lightdal.cli.reading import add_reading_options, reading_options
+
+EXAMPLE = (
+    "lightdal simulate --pool sample/nl --test sample/nl --strategies random,entropy "
+    "--budget 50 --encoder hashed --out runs/nl"
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    def add(flag: str, metavar: str, about: str, **more: object) -> None:
+        parser.add_argument(flag, metavar=metavar, help=about, default=argparse.SUPPRESS, **more)  # type: ignore[arg-type]
+
+    add(
+        "--pool",
+        "FILE",
+        "labelled text to choose from, or a corpus (its train split)",
+        required=True,
+    )
+    add("--test", "FILE", "labelled text to score on, or a corpus (its test split)", required=True)
+    add("--out", "DIR", "where results.json and report.html go", required=True)
+    add("--strategies", "A,B", "default: random,entropy")
+    add("--budget", "N", "how much to label (default: 200)", type=int)
+    add("--unit", "UNIT", "what the budget counts: sentences (default) or tokens")
+    add("--query-size", "N", "sentences labelled between updates (default: 1)", type=int)
+    add("--seeds", "N", "runs per strategy (default: 5)", type=int)
+    add("--encoder", "E", "a Hugging Face id or folder, vectors:FILE or hashed")
+    add("--dimensions", "N", "principal components that the tagger sees", type=int)
+    add("--tagger", "KIND", "crf (default) or rnn")
+    add("--source-tagger", "DIR", "start from this saved tagger, matching labels by name")
+    add("--policy", "DIR", "a saved policy, for pal")
+    add("--dev", "FILE", "held-out text whose rewards fine-tune pal; without it, pal is frozen")
+    add("--labels", "A,B", "the label set, if the pool lacks some of it", type=comma_separated)
+    add("--jobs", "N", "runs at a time; -1 for every core (default: 1)", type=int)
+    add_reading_options(parser)
+
+
+def comma_separated(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def run(args: argparse.Namespace) -> None:
+    from lightdal.experiment.simulation import simulate
+
+    simulate(**vars(args) | reading_options(args))

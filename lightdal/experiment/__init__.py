@@ -1,0 +1,1 @@
+"""Comparisons of strategies on labelled corpora: paired seeds, in parallel, resumable."""

@@ -1,0 +1,102 @@
+"""Every contender on every task with the same seeds. Finished runs are kept and never repeated."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
+
+from joblib import Parallel, delayed
+
+from lightdal.active.results import FORMAT, Results, Run
+from lightdal.active.task import Task
+from lightdal.errors import InputError, require_count
+from lightdal.experiment.contender import Contender
+from lightdal.metrics import metric_name
+from lightdal.progress import progress
+from lightdal.storage import fingerprint, read_json, write_json
+from lightdal.threads import one_thread
+
+log = logging.getLogger(__name__)
+
+
+def compare(
+    tasks: Sequence[Task],
+    contenders: Sequence[Contender],
+    *,
+    seeds: int,
+    jobs: int = 1,
+    out: Path | None = None,
+) -> Results:
+    require_count("seeds", seeds)
+    trials = [
+        (task, contender, seed, _record(out, task, contender, seed))
+        for task, contender, seed in product(tasks, contenders, range(seeds))
+    ]
+    runs = [_finished(path) for *_, path in trials]
+    missing = [i for i, run in enumerate(runs) if run is None]
+    if len(missing) < len(runs):
+        log.info("%d of %d runs are already done", len(runs) - len(missing), len(runs))
+    with progress("Comparing strategies, runs", len(missing)) as advance:
+        parallel = Parallel(jobs, return_as="generator")
+        for i, run in zip(
+            missing, parallel(delayed(_run)(*trials[i]) for i in missing), strict=True
+        ):
+            runs[i] = run
+            advance(1)
+    log.info("Training on all labels, for the ceiling")
+    return Results(
+        metric=metric_name(tasks[0].tagset),
+        ceilings={task.name: _ceiling(task, out) for task in tasks},
+        runs=[run for run in runs if run is not None],
+        notes=list(dict.fromkeys(note for task in tasks for note in _notes(task))),
+        zero_label={
+            t.name: t.test.summary(t.untrained).score for t in tasks if t.untrained.pretrained
+        },
+    )
+
+
+def require_jobs(jobs: int) -> None:
+    if jobs != -1:
+        require_count("jobs (or -1, for every core)", jobs)
+
+
+def _run(task: Task, contender: Contender, seed: int, path: Path | None) -> Run:
+    run = Run(contender.name, contender.sources, task.name, seed, contender.settings, curve=[])
+    with one_thread():
+        contender.run(task, run)
+    if path:
+        write_json(path, {"format": FORMAT, "run": run.to_json()})
+    return run
+
+
+def _record(out: Path | None, task: Task, contender: Contender, seed: int) -> Path | None:
+    if out is None or contender.identity is None or task.identity is None:
+        return None
+    key = [task.identity, contender.name, contender.settings, contender.sources, contender.identity]
+    return out / "finished" / f"{fingerprint([*key, seed])}.json"
+
+
+def _finished(path: Path | None) -> Run | None:
+    with suppress(InputError, KeyError, TypeError):  # Absent or damaged: it is run again.
+        return Run.from_json(read_json(path, FORMAT)["run"]) if path else None
+    return None
+
+
+def _ceiling(task: Task, out: Path | None) -> float:
+    path = out / "finished" / f"{task.identity}.json" if out and task.identity else None
+    if path:
+        with suppress(InputError, KeyError):
+            return read_json(path, FORMAT)["ceiling"]
+    with one_thread():
+        ceiling = task.test.summary(task.trained()).score
+    if path:
+        write_json(path, {"format": FORMAT, "ceiling": ceiling})
+    return ceiling
+
+
+def _notes(task: Task) -> list[str]:
+    notes = [note for split in task.splits.values() for note in split.sentences.notes]
+    if task.tagset.scheme == "io":
+        notes.append("Scores are against IO gold, in which adjacent entities of one type merge.")
+    return notes

@@ -1,0 +1,77 @@
+"""One side of a comparison, and the run that a sentence-level strategy makes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lightdal.active import Budget, Strategy, active_learning
+from lightdal.active.results import Point, Run
+from lightdal.active.task import Task
+from lightdal.errors import require_count
+from lightdal.metrics import Summary
+
+EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Contender:
+    """`run(task, record)` fills in the record, which comes with its names and its seed.
+
+    `identity` is a JSON value that stands for all else that the outcome depends on. Without one,
+    finished runs are not kept.
+    """
+
+    name: str
+    run: Callable[[Task, Run], None]
+    identity: object = None
+    sources: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Plan:
+    budget: Budget
+    query_size: int = 1
+
+    def __post_init__(self) -> None:
+        require_count("the query size", self.query_size)
+
+    def contender(
+        self,
+        name: str,
+        strategy: Callable[[Task], Strategy],
+        identity: object = None,
+        sources: list[str] | None = None,
+    ) -> Contender:
+        """`strategy` makes a fresh strategy for each run."""
+        identity = None if identity is None else [identity, repr(self)]
+        return Contender(name, partial(self._run, strategy), identity, sources or [])
+
+    def _run(self, make_strategy: Callable[[Task], Strategy], task: Task, run: Run) -> None:
+        strategy = make_strategy(task)
+        learner, expert = task.start(self.budget, np.random.default_rng(run.seed))
+        for _ in active_learning(learner, strategy, expert, self.query_size):
+            score = task.test.score(learner.tagger)
+            run.curve.append(Point(expert.sentences, expert.tokens, expert.queries, score))
+        if not run.curve:
+            run.curve.append(Point(0, 0, 0, 0.0))
+        finish(run, task.test.summary(learner.tagger))
+        run.chosen = learner.labelled.tolist()
+        run.notes += getattr(strategy, "notes", [])
+        if learner.left and not learner.available.any():
+            run.notes.append("The pool ran out before the budget: all of it was labelled.")
+        if run.seed == 0 and run.chosen:
+            for place in np.unique(np.linspace(0, len(run.chosen) - 1, EXAMPLES, dtype=int)):
+                sentence = task.pool.sentences[run.chosen[place]]
+                tokens, tags = list(sentence.tokens), list(sentence.tags or ())
+                run.examples.append({"query": int(place) + 1, "tokens": tokens, "tags": tags})
+
+
+def finish(run: Run, summary: Summary) -> None:
+    """The score that is reported, the last, is seqeval's own."""
+    run.curve[-1].score = summary.score
+    by_type = {label: scores._asdict() for label, scores in summary.by_type.items()}
+    run.final |= {"token_f1": summary.token_f1, "by_type": by_type}

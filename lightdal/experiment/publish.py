@@ -1,0 +1,45 @@
+"""What an experiment leaves behind."""
+
+import logging
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from lightdal.active.results import Results
+from lightdal.active.task import Task
+from lightdal.errors import InputError
+from lightdal.report import print_table, write_report
+from lightdal.taggers import TextTagger
+
+log = logging.getLogger(__name__)
+
+
+def output_folder(out: Path) -> Path:
+    """Fails now, rather than after the work, if nothing can be written there."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+    except OSError as error:
+        raise InputError(f"cannot write to the folder {out}: {error.strerror}") from None
+    return out
+
+
+def publish(results: Results, out: Path) -> None:
+    results.save(out / "results.json")
+    write_report(results, out)
+    print_table(results)
+    log.info("Wrote %s and %s", out / "results.json", out / "report.html")
+
+
+def save_taggers(results: Results, tasks: Sequence[Task], strategy: str, out: Path) -> None:
+    """For each target, the tagger that the strategy's labels give with the first seed."""
+    for task in tasks:
+        run = next(r for r in results.runs if (r.strategy, r.target) == (strategy, task.name))
+        folder = out / "taggers" / re.sub(r"\W+", "-", task.name).strip("-")[-100:]
+        TextTagger.of(task.encoder, task.projection, task.trained(np.array(run.chosen, int))).save(
+            folder
+        )
+        log.info("Saved the tagger for %s in %s", task.name, folder)

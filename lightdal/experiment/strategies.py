@@ -1,0 +1,42 @@
+"""Sentence-level strategies, by name or as the user's own objects, made into contenders."""
+
+import copy
+from functools import partial
+from typing import TYPE_CHECKING
+
+from lightdal.active import HEURISTICS, Strategy
+from lightdal.active.task import Task
+from lightdal.errors import InputError, require_choice
+from lightdal.experiment.contender import Contender, Plan
+
+if TYPE_CHECKING:
+    from lightdal.pal.policy import Policy
+
+UNCOUNTED_REWARDS = (
+    "pal is fine-tuned on each target by rewards from its held-out sentences, whose labels the "
+    "budget does not count. A frozen policy needs none."
+)
+
+
+def contender(strategy: str | Strategy, plan: Plan) -> Contender:
+    if isinstance(strategy, str):
+        require_choice("strategy", strategy, HEURISTICS)
+        return plan.contender(strategy, partial(_fresh, HEURISTICS[strategy]), identity=strategy)
+    if isinstance(strategy, type) or not hasattr(strategy, "propose"):
+        raise InputError(f"{strategy!r} is neither a name nor an object with a `propose` method")
+    name = getattr(strategy, "name", type(strategy).__name__)
+    return plan.contender(name, partial(_fresh, strategy))
+
+
+def pal_contender(policy: "Policy", plan: Plan, *, fine_tune: bool) -> Contender:
+    strategy = partial(_pal, policy, fine_tune)
+    return plan.contender("pal", strategy, [policy.identity(), fine_tune], policy.sources)
+
+
+def _fresh(strategy: Strategy, task: Task) -> Strategy:
+    return copy.deepcopy(strategy)
+
+
+def _pal(policy: "Policy", fine_tune: bool, task: Task) -> Strategy:
+    content = policy.content(task.pool.encoded)
+    return policy.strategy(content, task.tagset, task.held_out if fine_tune else None)

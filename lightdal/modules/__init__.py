@@ -1,0 +1,1 @@
+"""LightningModules and DataModules: thin shells around the layers below."""

@@ -1,0 +1,177 @@
+"""Source and target corpora, and the terms on which strategies are compared on the targets."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from lightning import LightningDataModule
+
+from lightdal import crf
+from lightdal.active import Budget, Unit
+from lightdal.active.dataset import Dataset, as_corpus, sentences_of
+from lightdal.active.results import Results
+from lightdal.active.task import DIMENSIONS, Setup, Task
+from lightdal.corpus import Corpus, Scheme
+from lightdal.errors import InputError, require_count
+from lightdal.experiment import strategies
+from lightdal.experiment.compare import compare, require_jobs
+from lightdal.experiment.contender import Contender, Plan
+from lightdal.experiment.publish import publish, save_taggers
+from lightdal.taggers import TextTagger, load_tagger
+from lightdal.threads import one_thread
+
+log = logging.getLogger(__name__)
+SplitName = Literal["dev", "test"]
+SAMPLE_NOTE = (
+    "The bundled sample is generated and model-labelled: its figures say nothing about real text. "
+    "For real corpora, add: --data.sources '[uner/da_ddt]' --data.targets '[uner/pt_bosque]'"
+)
+
+
+class TransferDataModule(LightningDataModule):
+    """Corpora to learn a strategy on, and corpora to try it on.
+
+    Args:
+        sources: Corpus names or folders to train on. Each needs a train and a reward split.
+        targets: Corpora to compare on. Each needs a train and a report split.
+        encoder: A Hugging Face id or folder, `vectors:FILE` or `hashed`. By default multilingual
+            BERT, or the source tagger's.
+        dimensions: How many principal components of the encoder's output the tagger sees.
+        tagger: A linear-chain CRF, or an RNN with 128 hidden units.
+        pretrain: A corpus that the tagger is trained on before any episode or comparison.
+        source_tagger: A saved tagger to start from instead.
+        scheme: The tags that the tagger learns and is scored against.
+        labels: The label set, if the train splits lack some of it.
+        reward_split: The held-out split that gives rewards.
+        report_split: The split that targets are scored on.
+        budget: How much is labelled in an episode and on a target.
+        unit: What the budget counts.
+        query_size: Sentences labelled between updates on a target.
+        baselines: Strategies that run beside the learned one, with the same tagger and seeds.
+        seeds: Runs per strategy and target.
+        jobs: Processes for those runs; -1 for every core.
+        encoding: The files' text encoding, if it is ambiguous.
+        tag_field: The column or key that holds the tags, if it is ambiguous.
+        tag_names: Names for integer tags.
+    """
+
+    def __init__(
+        self,
+        sources: Sequence[str | Path | Corpus] = ("sample/en",),
+        targets: Sequence[str | Path | Corpus] = (),
+        encoder: str | None = None,
+        dimensions: int = DIMENSIONS,
+        tagger: Literal["crf", "rnn"] = "crf",
+        pretrain: str | None = None,
+        source_tagger: str | None = None,
+        scheme: Scheme = "iob2",
+        labels: list[str] | None = None,
+        reward_split: SplitName = "dev",
+        report_split: SplitName = "test",
+        budget: int = 200,
+        unit: Unit = "sentences",
+        query_size: int = 1,
+        baselines: Sequence[str] = ("random", "longest", "entropy"),
+        seeds: int = 10,
+        jobs: int = 1,
+        encoding: str | None = None,
+        tag_field: str | None = None,
+        tag_names: list[str] | None = None,
+    ) -> None:
+        super().__init__()
+        require_count("seeds", seeds)
+        require_jobs(jobs)
+        if isinstance(sources, str | Corpus) or isinstance(targets, str | Corpus):
+            raise InputError("sources and targets are lists of corpora, even of one")
+        if pretrain and source_tagger:
+            raise InputError("give pretrain or source_tagger, not both")
+        if reward_split == report_split:
+            raise InputError(f"rewards and reported scores cannot both come from {reward_split}")
+        self.plan = Plan(Budget(budget, unit), query_size)
+        self.baselines = [
+            strategies.contender(name, self.plan) for name in dict.fromkeys(baselines)
+        ]
+        self.seeds, self.jobs = seeds, jobs
+        self._setup = Setup(
+            encoder, dimensions, tagger, load_tagger(source_tagger) if source_tagger else None
+        )
+        self.encoder = self._setup.open_encoder()
+        reading: dict[str, Any] = {
+            "encoding": encoding,
+            "tag_field": tag_field,
+            "tag_names": tag_names,
+        }
+
+        def dataset(text: str | Path | Corpus, *, target: bool) -> Dataset:
+            corpus = as_corpus(text, **reading)
+            return Dataset.checked(
+                corpus.name if isinstance(text, Corpus) else os.fspath(text),
+                corpus.train,
+                corpus.split(reward_split) if not target or reward_split in corpus.splits else None,
+                corpus.split(report_split) if target else None,
+                scheme=scheme,
+                labels=labels,
+            )
+
+        # Everything is read here, so that a bad file stops the run before any long work.
+        self.sources = [dataset(text, target=False) for text in sources]
+        self.targets = [dataset(text, target=True) for text in targets]
+        if len({target.name for target in self.targets}) < len(self.targets):
+            raise InputError("two targets have the same name")
+        self.pretraining = None
+        if pretrain:
+            pool = sentences_of(pretrain, "train", **reading)
+            self.pretraining = Dataset.checked(pretrain, pool, scheme=scheme)
+        names = [dataset.name for dataset in (*self.sources, *self.targets)]
+        self.notes = [SAMPLE_NOTE] if any(name.startswith("sample/") for name in names) else []
+
+    def setup(self, stage: str) -> None:
+        log.info("CRF kernels: %s", crf.isa())
+
+    def train_dataloader(self) -> range:
+        """A step is a label, which costs at least 1. Nothing is fetched ahead of the learner."""
+        return range(self.plan.budget.total)
+
+    def test_dataloader(self) -> range:
+        return range(1)
+
+    @cached_property
+    def source_tasks(self) -> list[Task]:
+        if not self.sources:
+            raise InputError("there is nothing to train on: name a corpus in data.sources")
+        return self._started_setup.prepare(*self.sources)
+
+    @cached_property
+    def _started_setup(self) -> Setup:
+        if self.pretraining is None:
+            return self._setup
+        (task,) = self._setup.prepare(self.pretraining)
+        log.info("Pretraining the tagger on %s", task.name)
+        with one_thread():
+            source = TextTagger.of(task.encoder, task.projection, task.trained())
+        return replace(self._setup, source=source)
+
+    def compare(
+        self,
+        learned: Contender,
+        out: Path,
+        *,
+        rewards: bool = False,
+        notes: Sequence[str] = (),
+        training: Sequence[dict[str, Any]] = (),
+    ) -> Results:
+        """Run `learned` and the baselines on the targets; write the report and the taggers."""
+        targets = [t if rewards else replace(t, held_out=None) for t in self.targets]
+        tasks = self._started_setup.prepare(*targets)
+        contenders = [learned, *self.baselines]
+        results = compare(tasks, contenders, seeds=self.seeds, jobs=self.jobs, out=out)
+        results.unit, results.budget = self.plan.budget.unit, self.plan.budget.total
+        results.notes = [*self.notes, *notes, *results.notes]
+        results.training = list(training)
+        save_taggers(results, tasks, learned.name, out)
+        publish(results, out)
+        return results

@@ -1,0 +1,214 @@
+"""PAL's Algorithm 1 as a LightningModule: an epoch is an episode, and a step is a label."""
+
+import logging
+import os
+from contextlib import ExitStack
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from lightning import LightningModule
+
+from lightdal.errors import InputError
+from lightdal.experiment.strategies import UNCOUNTED_REWARDS, pal_contender
+from lightdal.modules import checkpoints
+from lightdal.modules.data import TransferDataModule
+from lightdal.modules.epochs import epochs
+from lightdal.pal.dqn import DQN
+from lightdal.pal.episode import Episode
+from lightdal.pal.policy import Policy, load_policy
+from lightdal.pal.settings import RewardKind, Selection, Settings
+from lightdal.storage import PathLike
+from lightdal.threads import one_thread
+
+log = logging.getLogger(__name__)
+
+
+class DQNModule(LightningModule):
+    """PAL's policy. Train it with a `TransferDataModule`.
+
+    Args:
+        selection: `best` labels the best sentence of each window of the stream; `greedy`, the
+            paper's rule, labels whenever Q(label) exceeds Q(skip).
+        window: Sentences read per label in training under `best`.
+        summary: Add length, entropy, expected entities and budget spent to the paper's state.
+        content_dimensions: Principal components of each word that the content CNN sees.
+        reward: The held-out score whose change is the reward. `f1` equals `seqeval`, faster.
+        reward_sentences: Use only so many of the held-out sentences.
+        scale_rewards: Scale up late rewards, which are tiny beside the first few.
+        gamma: The discount per sentence read.
+        target_rate: How fast the target network follows; 1 for none.
+        epsilon: The chance of a random choice once training has settled. It starts at 1.
+        learning_rate: Adam's.
+        content_decay: Weight decay on the content's way into the hidden layer.
+        batch_size: Transitions per gradient step.
+        replay_size: Transitions remembered.
+        updates_per_label: Gradient steps per label bought.
+        fine_tune: Keep learning on each target (Algorithm 2). Otherwise the policy is frozen and
+            needs no held-out target labels.
+        policy: A saved policy to start from, or to test.
+        seed: By default that of `seed_everything`, or else 0.
+    """
+
+    def __init__(
+        self,
+        selection: Selection = Settings.selection,
+        window: int = Settings.window,
+        summary: bool = Settings.summary,
+        content_dimensions: int = Settings.content_dimensions,
+        reward: RewardKind = Settings.reward,
+        reward_sentences: int | None = Settings.reward_sentences,
+        scale_rewards: bool = Settings.scale_rewards,
+        gamma: float = Settings.gamma,
+        target_rate: float = Settings.target_rate,
+        epsilon: float = Settings.epsilon,
+        learning_rate: float = Settings.learning_rate,
+        content_decay: float = Settings.content_decay,
+        batch_size: int = Settings.batch_size,
+        replay_size: int = Settings.replay_size,
+        updates_per_label: float = Settings.updates_per_label,
+        fine_tune: bool = True,
+        policy: str | None = None,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__()
+        policy = policy and os.fspath(policy)  # A `weights_only` checkpoint refuses a Path.
+        self.save_hyperparameters(logger=False)
+        self.hparams["policy"] = policy
+        self.automatic_optimization = False
+        self.settings = Settings(**{f.name: self.hparams[f.name] for f in fields(Settings)})
+        self.fine_tune = fine_tune
+        self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if seed is None else seed
+        self.history: list[dict[str, Any]] = []
+        self._policy: Policy | None = None
+        self._training = ExitStack()
+        if policy:
+            self._adopt(load_policy(policy))
+
+    @property
+    def policy(self) -> Policy:
+        if self._policy is None:
+            raise InputError("there is no policy yet: train one, or name one with --model.policy")
+        return self._policy
+
+    def save_policy(self, folder: PathLike) -> None:
+        self.policy.save(folder)
+
+    def _adopt(self, policy: Policy) -> None:
+        shape = {name: getattr(policy.settings, name) for name in ("summary", "content_dimensions")}
+        self.dqn = DQN(policy.network, replace(self.settings, **shape))
+        self._policy = replace(policy, network=self.dqn.target, settings=self.dqn.settings)
+
+    @property
+    def _data(self) -> TransferDataModule:
+        data = getattr(self.trainer, "datamodule", None)
+        if not isinstance(data, TransferDataModule):
+            raise InputError("DQNModule needs datamodule=TransferDataModule(...)")
+        return data
+
+    def setup(self, stage: str) -> None:
+        for target in self._data.targets if self.fine_tune else ():
+            if target.held_out is None:
+                raise InputError(
+                    f"{target.name} has no held-out split for rewards: add one, or freeze the "
+                    "policy with --model.fine_tune false"
+                )
+        if self._policy:
+            self._policy.require_encoder(self._data.encoder)
+        if stage == "fit":
+            sources = self._data.source_tasks
+            if self._policy is None:
+                self._adopt(Policy.untrained(sources, self.settings, self.seed))
+            self._contents = [self.policy.content(task.pool.encoded) for task in sources]
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return self.dqn.optimizer()
+
+    def on_train_start(self) -> None:
+        self._training.enter_context(one_thread())
+        self._advance = self._training.enter_context(epochs(self, "Episodes"))
+
+    def on_train_epoch_start(self) -> None:
+        # Sources take turns, across ranks too. Nothing random outlives an episode.
+        tasks = self._data.source_tasks
+        turn = (self.current_epoch * self.trainer.world_size + self.global_rank) % len(tasks)
+        rng = np.random.default_rng([self.seed, self.global_rank, self.current_epoch])
+        self._episode = Episode(
+            self.dqn,
+            self.policy.tagset,
+            tasks[turn],
+            self._contents[turn],
+            self._data.plan.budget,
+            self.current_epoch,
+            rng,
+        )
+
+    def on_train_batch_start(self, batch: int, batch_idx: int) -> int | None:
+        # A rank whose episode is over goes on learning from its replay until all are.
+        over = self.trainer.strategy.reduce_boolean_decision(self._episode.done, all=True)
+        return -1 if over else None
+
+    def training_step(self, batch: int, batch_idx: int) -> None:
+        self._episode.step()
+        optimizer: Any = self.optimizers()
+        for _ in range(self.settings.updates_after(batch_idx + 1)):
+            loss = self.dqn.loss(self._episode.rng)
+            optimizer.zero_grad()
+            self.manual_backward(loss)
+            optimizer.step()
+            self.dqn.track()
+            self._episode.losses.append(loss.item())
+
+    def on_train_epoch_end(self) -> None:
+        self.history.append(row := self._episode.summary())
+        for name in ("score", "acceptance", "tokens", "loss", "epsilon"):
+            self.log(f"episode/{name}", float(row[name]), prog_bar=name == "score", sync_dist=True)
+        self._advance(1)
+
+    def on_train_end(self) -> None:
+        self._training.close()
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        settings, arrays = self.policy.state()
+        checkpoints.store(
+            checkpoint,
+            policy=settings,
+            arrays={name: torch.tensor(array) for name, array in arrays.items()},
+            history=self.history,
+            replays=checkpoints.of_each_rank(self.dqn.replay.state_dict()),
+        )
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        saved = checkpoints.stored(checkpoint)
+        arrays = {name: tensor.cpu().numpy() for name, tensor in saved["arrays"].items()}
+        policy = Policy.restored(saved["policy"], arrays)
+        if self._policy is None:
+            self._adopt(policy)
+        elif any(getattr(policy, n) != getattr(self._policy, n) for n in ("encoder", "tagset")):
+            raise InputError(
+                f"the checkpoint was made for the encoder {policy.encoder} and the tags "
+                f"{', '.join(policy.tagset.names)}: resume with the data that it was trained on"
+            )
+        self.history = saved["history"]
+        self.dqn.replay.load_state_dict(saved["replays"][self.global_rank % len(saved["replays"])])
+
+    def test_step(self, batch: int, batch_idx: int) -> None:
+        if self.trainer.is_global_zero:
+            self.conclude(self._data, Path(self.trainer.default_root_dir))
+
+    def conclude(self, data: TransferDataModule, out: Path) -> None:
+        """Save the policy under `out`, transfer it to each target and write the report."""
+        with torch.inference_mode(False), torch.enable_grad():
+            policy = Policy.restored(*self.policy.state())  # A copy on the CPU.
+            policy.save(out / "policy")
+            log.info("Saved the policy in %s", out / "policy")
+            if data.targets:
+                data.compare(
+                    pal_contender(policy, data.plan, fine_tune=self.fine_tune),
+                    out,
+                    rewards=self.fine_tune,
+                    notes=[UNCOUNTED_REWARDS] if self.fine_tune else [],
+                    training=self.history,
+                )

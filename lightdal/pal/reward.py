@@ -1,0 +1,43 @@
+"""The reward for a label: the change in a held-out score."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lightdal import crf
+from lightdal.active import Learner
+from lightdal.active.task import Split
+from lightdal.pal.settings import Settings
+from lightdal.taggers import Tagger
+
+
+class Reward:
+    def __init__(self, held_out: Split, settings: Settings) -> None:
+        self.settings = settings
+        self.held_out = held_out
+        if (size := settings.reward_sentences) and size < len(held_out.gold):
+            ids = np.linspace(0, len(held_out.gold) - 1, size, dtype=int)
+            features, gold = held_out.features.take(ids), held_out.gold.take(ids)
+            self.held_out = replace(held_out, features=features, gold=gold)
+        self._last = 0.0
+
+    def start(self, learner: Learner) -> None:
+        self._last = self._measure(learner.tagger)
+
+    def __call__(self, learner: Learner) -> float:
+        before, self._last = self._last, self._measure(learner.tagger)
+        if not self.settings.scale_rewards:
+            return self._last - before
+        # A gain shrinks about as one over the labels so far. Undoing that makes every round count.
+        rounds = 100 if learner.tagger.pretrained else len(learner.labelled) + 2
+        return 2 * rounds * (self._last - before)
+
+    def _measure(self, tagger: Tagger) -> float:
+        if self.settings.reward == "f1":
+            return self.held_out.score(tagger)
+        if self.settings.reward == "seqeval":
+            return self.held_out.summary(tagger).score
+        gold = self.held_out.gold.values
+        marginals = tagger.predict(self.held_out.features).apply(crf.marginals)
+        log_loss = -np.log(marginals[np.arange(len(gold)), gold] + 1e-6).mean(dtype=float)
+        return -float(np.log(max(log_loss, 1e-6)))  # Relative, so that corpora are comparable.

@@ -1,0 +1,44 @@
+"""The choices that shape PAL's learning. `DQNModule` documents each."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from lightdal.errors import require_choice, require_count, require_range
+
+Selection = Literal["best", "greedy"]
+RewardKind = Literal["f1", "seqeval", "log-loss"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    selection: Selection = "best"
+    window: int = 16
+    summary: bool = True
+    content_dimensions: int = 40
+    reward: RewardKind = "f1"
+    reward_sentences: int | None = None
+    scale_rewards: bool = True
+    gamma: float = 0.5
+    target_rate: float = 0.01
+    epsilon: float = 0.25
+    learning_rate: float = 3e-4
+    content_decay: float = 10.0
+    batch_size: int = 32
+    replay_size: int = 10_000
+    updates_per_label: float = 1.0
+
+    def __post_init__(self) -> None:
+        require_choice("selection", self.selection, get_args(Selection))
+        require_choice("reward", self.reward, get_args(RewardKind))
+        for name in ("window", "content_dimensions", "batch_size", "replay_size"):
+            require_count(name, getattr(self, name))
+        if self.reward_sentences is not None:
+            require_count("reward_sentences", self.reward_sentences)
+        for name in ("gamma", "target_rate", "epsilon", "learning_rate"):
+            require_range(name, getattr(self, name), 0, 1)
+        require_range("content_decay", self.content_decay, 0, 1000)
+        require_range("updates_per_label", self.updates_per_label, 0, 1000)
+
+    def updates_after(self, labels: int) -> int:
+        """How many gradient steps follow the label with this number, from 1."""
+        return int(labels * self.updates_per_label) - int((labels - 1) * self.updates_per_label)
