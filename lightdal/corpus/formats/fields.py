@@ -7,6 +7,8 @@ from lightdal.corpus.limits import brief, check_sentence
 from lightdal.corpus.row import Row, checksum, row_of
 from lightdal.corpus.sentence import Bounds, Sentence, Span, Tags, align
 from lightdal.corpus.source import Source
+from lightdal.corpus.spans import tags_of
+from lightdal.corpus.tokens import cut, token_bounds
 from lightdal.errors import InputError
 
 Record = Mapping[str, Any]
