@@ -8,24 +8,37 @@ from lightdal.active import HEURISTICS, Strategy
 from lightdal.active.task import Task
 from lightdal.errors import InputError, require_choice
 from lightdal.experiment.contender import Contender, Plan
+from lightdal.ranker import Ranker, Variance, load_ranker, shipped_ranker
+from lightdal.storage import PathLike
 
 if TYPE_CHECKING:
     from lightdal.pal.policy import Policy
 
+HAND_MADE: dict[str, Strategy] = {**HEURISTICS, "variance": Variance()}
+NAMES = (*HAND_MADE, "ranker")
+"""The sentence-level strategies that need no training by the user: all but `pal`."""
 UNCOUNTED_REWARDS = (
     "pal is fine-tuned on each target by rewards from its held-out sentences, whose labels the "
     "budget does not count. A frozen policy needs none."
 )
 
 
-def contender(strategy: str | Strategy, plan: Plan) -> Contender:
+def contender(strategy: str | Strategy, plan: Plan, policy: PathLike | None = None) -> Contender:
+    """`policy` is a saved ranker, which takes the place of the shipped one."""
     if isinstance(strategy, str):
-        require_choice("strategy", strategy, HEURISTICS)
-        return plan.contender(strategy, partial(_fresh, HEURISTICS[strategy]), identity=strategy)
+        require_choice("strategy", strategy, NAMES)
+        if strategy == "ranker":
+            return ranker_contender(load_ranker(policy) if policy else shipped_ranker(), plan)
+        return plan.contender(strategy, partial(_fresh, HAND_MADE[strategy]), identity=strategy)
     if isinstance(strategy, type) or not hasattr(strategy, "propose"):
         raise InputError(f"{strategy!r} is neither a name nor an object with a `propose` method")
     name = getattr(strategy, "name", type(strategy).__name__)
     return plan.contender(name, partial(_fresh, strategy))
+
+
+def ranker_contender(ranker: Ranker, plan: Plan) -> Contender:
+    strategy = partial(_fresh, ranker)
+    return plan.contender("ranker", strategy, ranker.identity(), list(ranker.sources))
 
 
 def pal_contender(policy: "Policy", plan: Plan, *, fine_tune: bool) -> Contender:
