@@ -153,13 +153,13 @@ py::tuple loss_as(const py::array& emissions, const std::optional<py::array>& ta
   }
   if (mask) {
     check_shape("mask", *mask, {N, positions}, "(sentences, positions)");
-    padded.mask = strided<std::uint8_t>("mask", *mask);
+    padded.mask = strided<bool>("mask", *mask);
   }
   const Kernels& kernels = chosen_kernels();
   py::object results[3];
   T* losses = output<T>(true, results[0], {N});
   T* d_emissions = output<T>(true, results[1], {gradients ? N : 0, positions, K});
-  T* d_chain = output<T>(true, results[2], {gradients ? N : 0, (K + 2) * K});
+  T* d_chain = output<T>(true, results[2], {gradients ? N : 0, K + 2, K});
   {
     const py::gil_scoped_release released;
     padded_loss(kernels, arrays.chain, padded, losses, gradients ? d_emissions : nullptr, d_chain,

@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <memory>
+#include <type_traits>
 
 #include "checks.hpp"
 #include "path.hpp"
@@ -16,7 +17,7 @@ struct Strided {
   Index strides[3] = {};
 
   T operator()(Index s, Index t, Index k = 0) const {
-    T value;
+    std::conditional_t<std::is_same_v<T, bool>, char, T> value;  // NumPy's true is any nonzero.
     std::memcpy(&value, data + s * strides[0] + t * strides[1] + k * strides[2], sizeof value);
     return value;
   }
@@ -27,12 +28,12 @@ struct Padded {
   Index sentences, positions;
   Strided<T> emissions;
   Strided<Index> tags;
-  Strided<std::uint8_t> mask;
+  Strided<bool> mask;
 };
 
 // losses (sentences,) = log Z - the score of the tags, or log Z alone without tags. Unless null,
 // each loss's gradient goes to d_emissions (sentences, positions, K) and to d_chain (sentences,
-// K K + 2 K), which is transitions, start and end in a row. Masked positions are never read.
+// K + 2, K), whose rows are transitions, start and end. Masked positions are never read.
 template <class T>
 void padded_loss(const Kernels& kernels, const Chain<T>& chain, const Padded<T>& padded, T* losses,
                  T* d_emissions, T* d_chain, int threads) {

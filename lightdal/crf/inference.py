@@ -1,5 +1,6 @@
 """The public functions: each asks the one kernel for the fields that it returns."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,8 +36,8 @@ def log_partition(
     threads: int | None = None,
 ) -> Floats:
     """`(N,)`: the log of the sum of exp(score) over each sentence's paths; 0 if it is empty."""
-    wanted = _BITS["log_partition"]
-    return _infer(emissions, offsets, transitions, start, end, wanted, threads).log_partition
+    found = infer(["log_partition"], emissions, offsets, transitions, start, end, threads)
+    return found.log_partition
 
 
 def marginals(
@@ -49,8 +50,8 @@ def marginals(
     threads: int | None = None,
 ) -> Floats:
     """`(tokens, K)`: the probability of each tag at each token."""
-    wanted = _BITS["marginals"]
-    return _infer(emissions, offsets, transitions, start, end, wanted, threads).marginals
+    found = infer(["marginals"], emissions, offsets, transitions, start, end, threads)
+    return found.marginals
 
 
 def viterbi(
@@ -63,7 +64,7 @@ def viterbi(
     threads: int | None = None,
 ) -> tuple[NDArray[np.int64], Floats]:
     """The best paths' tags `(tokens,)` and scores `(N,)`. Ties go to the lowest tag."""
-    found = _infer(emissions, offsets, transitions, start, end, _BITS["tags"], threads)
+    found = infer(["tags"], emissions, offsets, transitions, start, end, threads)
     return found.tags, found.scores
 
 
@@ -77,8 +78,8 @@ def total_token_entropy(
     threads: int | None = None,
 ) -> Floats:
     """`(N,)`: the sum of the entropies of each sentence's marginals, in nats."""
-    wanted = _BITS["total_token_entropy"]
-    return _infer(emissions, offsets, transitions, start, end, wanted, threads).total_token_entropy
+    found = infer(["total_token_entropy"], emissions, offsets, transitions, start, end, threads)
+    return found.total_token_entropy
 
 
 def confidence(
@@ -91,8 +92,8 @@ def confidence(
     threads: int | None = None,
 ) -> Floats:
     """`(N,)`: the n-th root of the best path's probability, for n tokens; 1 if there are none."""
-    wanted = _BITS["confidence"]
-    return _infer(emissions, offsets, transitions, start, end, wanted, threads).confidence
+    found = infer(["confidence"], emissions, offsets, transitions, start, end, threads)
+    return found.confidence
 
 
 def analyse(
@@ -105,19 +106,19 @@ def analyse(
     threads: int | None = None,
 ) -> Analysis:
     """What all the other functions return, from one pass over the batch."""
-    return _infer(emissions, offsets, transitions, start, end, sum(_BITS.values()), threads)
+    return infer(Analysis._fields, emissions, offsets, transitions, start, end, threads)
 
 
-def _infer(
+def infer(
+    fields: Iterable[str],
     emissions: ArrayLike,
     offsets: ArrayLike,
     transitions: ArrayLike,
     start: ArrayLike | None,
     end: ArrayLike | None,
-    wanted: int,
     threads: int | None,
 ) -> Analysis:
-    """Fields that are not wanted may be None."""
+    """Fields that were not asked for may be None."""
     return Analysis._make(
         _native.infer(
             reals("emissions", emissions),
@@ -125,7 +126,7 @@ def _infer(
             reals("transitions", transitions),
             None if start is None else reals("start", start),
             None if end is None else reals("end", end),
-            wanted,
+            sum(map(_BITS.__getitem__, fields)),
             thread_count(threads),
         )
     )

@@ -1,0 +1,157 @@
+"""A linear-chain CRF as a torch module, which replaces pytorch-crf's by a change of import."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from lightdal.crf import autograd, batched
+from lightdal.crf.constraints import allowed
+from lightdal.errors import InputError, require_choice, require_count
+
+REDUCTIONS = ("none", "sum", "mean", "token_mean")
+
+
+class CRF(nn.Module):
+    """A conditional random field over `num_tags` tags.
+
+    Emissions are `(positions, batch, num_tags)`, or `(batch, positions, num_tags)` if
+    `batch_first`; tags and masks lack the last dimension. Positions where the mask is zero are
+    skipped, wherever they are, and what they hold is never read.
+
+    Given the tags' names and a `scheme` ("iob2", "bioes" or "bilou"), every method considers only
+    the paths that the scheme allows. The state dict is the same either way.
+    """
+
+    def __init__(
+        self,
+        num_tags: int,
+        batch_first: bool = False,
+        *,
+        tags: Sequence[str] | None = None,
+        scheme: str | None = None,
+    ) -> None:
+        super().__init__()
+        require_count("num_tags", num_tags)
+        self.num_tags, self.batch_first, self.scheme = num_tags, batch_first, scheme
+        self.start_transitions = nn.Parameter(torch.empty(num_tags))
+        self.end_transitions = nn.Parameter(torch.empty(num_tags))
+        self.transitions = nn.Parameter(torch.empty(num_tags, num_tags))
+        self.reset_parameters()
+
+        # Not buffers: loaders that build a model on the meta device leave those unfilled.
+        self._forbidden: list[Tensor] = []
+        if tags is not None and scheme is not None:
+            if len(tags) != num_tags:
+                raise InputError(f"num_tags is {num_tags}, but tags names {len(tags)}")
+            self._forbidden = [torch.from_numpy(~part) for part in allowed(tags, scheme)]
+        elif tags is not None or scheme is not None:
+            raise InputError("constraints need both tags (their names) and scheme")
+
+    def reset_parameters(self) -> None:
+        for scores in (self.start_transitions, self.end_transitions, self.transitions):
+            nn.init.uniform_(scores, -0.1, 0.1)
+
+    def extra_repr(self) -> str:
+        return f"num_tags={self.num_tags}" + (f", scheme={self.scheme!r}" if self.scheme else "")
+
+    def forward(
+        self, emissions: Tensor, tags: Tensor, mask: Tensor | None = None, reduction: str = "sum"
+    ) -> Tensor:
+        """The log-likelihood of `tags`. Negate it for a loss.
+
+        `tags` holds integers or, for partial labels, booleans shaped like `emissions` that mark
+        the tags each token may have. `reduction` is "none" (a value for each sentence), "sum",
+        "mean" (over sentences) or "token_mean".
+        """
+        require_choice("reduction", reduction, REDUCTIONS)
+        partial = tags.dtype == torch.bool and tags.dim() == 3
+        x, mask, chain = self._prepare(emissions, mask)
+        if tags.is_floating_point() or tags.shape != emissions.shape[: 3 if partial else 2]:
+            raise InputError(
+                f"tags must be integers of shape {tuple(emissions.shape[:2])} or booleans of shape "
+                f"{tuple(emissions.shape)}, not {tags.dtype} of shape {tuple(tags.shape)}"
+            )
+        tags = self._swap(tags)
+        if partial:
+            agreeing = x.masked_fill(~tags, -torch.inf)
+            losses = _loss(x, None, mask, *chain) - _loss(agreeing, None, mask, *chain)
+        else:
+            losses = _loss(x, tags.long(), mask, *chain)
+
+        if reduction == "none":
+            return -losses
+        if reduction == "mean":
+            return -losses.mean()
+        return -losses.sum() if reduction == "sum" else -losses.sum() / mask.sum().clamp(min=1)
+
+    @torch.no_grad()
+    def decode(self, emissions: Tensor, mask: Tensor | None = None) -> list[list[int]]:
+        """Each sentence's best path, with a tag for each unmasked position."""
+        rows = self._infer("tags", emissions, mask).tolist()
+        return [[tag for tag in row if tag >= 0] for row in rows]
+
+    def marginals(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Each tag's probability at each position, shaped like `emissions`; zero where masked."""
+        return self._swap(self._infer("marginals", emissions, mask))
+
+    def total_token_entropy(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
+        """`(batch,)`: the sum of the entropies of each sentence's marginals, in nats."""
+        return self._infer("total_token_entropy", emissions, mask)
+
+    def confidence(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
+        """`(batch,)`: the n-th root of the best path's probability, for n unmasked positions."""
+        return self._infer("confidence", emissions, mask)
+
+    def _infer(self, field: str, emissions: Tensor, mask: Tensor | None) -> Tensor:
+        x, mask, chain = self._prepare(emissions, mask)
+        if _on_kernels(x):
+            return autograd.infer(field, x, mask, *chain)
+        _loss(x.detach(), None, mask, *(scores.detach() for scores in chain))  # For its checks.
+        return batched.infer(field, x, mask, *chain)
+
+    def _swap(self, padded: Tensor) -> Tensor:
+        return padded if self.batch_first else padded.transpose(0, 1)
+
+    def _prepare(
+        self, emissions: Tensor, mask: Tensor | None
+    ) -> tuple[Tensor, Tensor, list[Tensor]]:
+        """Batch-first emissions, a boolean mask and the chain, in float32 or float64."""
+        shape = emissions.shape
+        if len(shape) != 3 or shape[2] != self.num_tags:
+            layout = "batch, positions" if self.batch_first else "positions, batch"
+            raise InputError(
+                f"emissions must have shape ({layout}, {self.num_tags}), not {tuple(shape)}"
+            )
+        if mask is None:
+            mask = emissions.new_ones(shape[:2], dtype=torch.bool)
+        elif mask.shape != shape[:2]:
+            raise InputError(f"mask must have shape {tuple(shape[:2])}, not {tuple(mask.shape)}")
+        chain: list[Tensor] = [self.transitions, self.start_transitions, self.end_transitions]
+        if chain[0].device != emissions.device:
+            raise InputError(f"emissions are on {emissions.device}, the CRF on {chain[0].device}")
+        for part, forbidden in enumerate(self._forbidden):
+            chain[part] = chain[part].masked_fill(forbidden.to(emissions.device), -torch.inf)
+        double = torch.float64 in (emissions.dtype, chain[0].dtype)
+        dtype = torch.float64 if double else torch.float32
+        return (
+            self._swap(emissions.to(dtype)),
+            self._swap(mask.bool()),
+            [x.to(dtype) for x in chain],
+        )
+
+
+def _on_kernels(emissions: Tensor) -> bool:
+    return emissions.is_cpu
+
+
+def _loss(emissions: Tensor, tags: Tensor | None, mask: Tensor, *chain: Tensor) -> Tensor:
+    if _on_kernels(emissions):
+        return autograd.loss(emissions, tags, mask, *chain)
+    if emissions.is_meta:  # There are no values to check.
+        return batched.loss(emissions, tags, mask, *chain)
+    batched.check(emissions, tags, mask, *chain)
+    losses = batched.loss(emissions, tags, mask, *chain)
+    batched.refuse(~(losses > -torch.inf), "sentence {} has no allowed path")
+    batched.refuse(losses == torch.inf, "the tags of sentence {} take a forbidden path")
+    return losses
