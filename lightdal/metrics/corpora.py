@@ -6,7 +6,7 @@ from dataclasses import replace
 from lightdal.corpus import Corpus, Sentence
 from lightdal.corpus.limits import brief
 from lightdal.errors import InputError
-from lightdal.metrics.summary import Sentences, Summary, scheme_of, summarise
+from lightdal.metrics.summary import Summary, scheme_of, summarise
 
 log = logging.getLogger(__name__)
 SAME_TEXT = "Both must hold the same tokens, in the same sentences and the same order."
@@ -22,10 +22,11 @@ def score_corpus(gold: Corpus, predicted: Corpus, *, strict: bool = False) -> Su
         log.info("%s: %s tokens have no gold tag, and are not scored", gold.name, f"{skipped:,}")
 
     summary = summarise(ours, theirs, strict=strict)
+    scores = summary.by_type.values()
+    if not summary.token_f1 and any(not score.support for score in scores):
+        log.warning("No predicted label is right. Are these the right tags (--tag-field)?")
     if summary.metric == "accuracy":
         return summary
-    if _types(theirs) and _types(ours).isdisjoint(_types(theirs)):
-        log.warning("No type is both gold and predicted. Are these the right tags (--tag-field)?")
     if gold.name != predicted.name and scheme_of(ours) != scheme_of(theirs):
         # Right tags in another scheme are spelled differently, so compare both as IOB2.
         as_iob2 = _tags(Corpus(list(gold)), Corpus(list(predicted)))
@@ -69,7 +70,3 @@ def _tags(gold: Corpus, predicted: Corpus) -> tuple[list[list[str]], list[list[s
                 "If the file has them, --predicted-field says where."
             )
     return ours, theirs
-
-
-def _types(sentences: Sentences) -> set[str]:
-    return {tag[2:] for tags in sentences for tag in tags if tag != "O"}

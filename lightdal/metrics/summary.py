@@ -10,7 +10,7 @@ from lightdal.errors import InputError
 from lightdal.metrics.scorer import f1
 
 Sentences = Sequence[Sequence[str]]
-Entities = set[tuple[str, *tuple[int, ...]]]
+Entities = set[tuple[str, int, int, int]]
 SCHEMES = ("IO", "IOB2", "IOBES")
 PREFIXES = {"B": "B", "I": "I", "E": "E", "S": "S", "L": "E", "U": "S"}
 UNTYPED = "_"
@@ -49,7 +49,9 @@ def summarise(gold: Sentences, predicted: Sentences, *, strict: bool = False) ->
     gold_tags, found_tags = {g for g, _ in pairs}, {p for _, p in pairs}
     accuracy = _share(sum(n for (g, p), n in pairs.items() if g == p), pairs.total())
     if not all(map(entity_tag, gold_tags)):
-        return Summary("accuracy", *[accuracy] * 5, by_type=_by_label(pairs))
+        return Summary(
+            "accuracy", accuracy, accuracy, accuracy, accuracy, accuracy, _by_label(pairs)
+        )
 
     if odd := sorted(tag for tag in found_tags if not entity_tag(tag)):
         raise InputError(f"the gold tags mark entities, but the predicted tag {odd[0]!r} does not")
@@ -93,7 +95,7 @@ def entity_tag(tag: str) -> str:
 def find_entities(
     gold: Sentences, predicted: Sentences, *, strict: bool = False
 ) -> tuple[Entities, Entities]:
-    """Each side's entities, as tuples that start with the type."""
+    """Each side's entities, as type, sentence, start and stop."""
     if not strict:
         return _entities(gold, "IO"), _entities(predicted, "IO")
     # Predictions that lack the marks that the gold tags have are ill-formed, not another scheme.
@@ -121,9 +123,10 @@ def _entities(sentences: Sentences, scheme: str) -> Entities:
     from seqeval.metrics.sequence_labeling import get_entities
 
     if scheme == "IO":
-        return set(get_entities(sentences))
-    rows = seqeval.scheme.Entities(sentences, getattr(seqeval.scheme, scheme)).entities
-    return {(e.tag, e.sent_id, e.start, e.end) for row in rows for e in row}
+        rows = enumerate(get_entities(list(tags)) for tags in sentences)
+        return {(kind, i, first, last + 1) for i, row in rows for kind, first, last in row}
+    found = seqeval.scheme.Entities(sentences, getattr(seqeval.scheme, scheme)).entities
+    return {(e.tag, e.sent_id, e.start, e.end) for row in found for e in row}
 
 
 def _by_label(pairs: Counter[tuple[str, str]]) -> dict[str, TypeScore]:

@@ -147,7 +147,7 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     return groups
 
 
-def printable(text: str) -> str:
+def printable(text: object) -> str:
     """Control characters, which a terminal would obey, are spelled out."""
     return "".join(
         ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in str(text)

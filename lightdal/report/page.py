@@ -24,7 +24,7 @@ def write_report(results: Results, folder: PathLike) -> Path:
     from lightdal.report.training import training_plots
 
     comparisons = compare(results)
-    sections = [
+    sections: list[dict[str, Any]] = [
         {"comparison": comparison, "slug": slug, "plots": list(plots(comparison))}
         for comparison, slug in zip(comparisons, _slugs(comparisons), strict=True)
     ]

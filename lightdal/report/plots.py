@@ -33,6 +33,7 @@ def plots(comparison: Comparison) -> Iterator[Plot]:
         yield from _pair(
             comparison,
             "reading",
+            "Asking and reading",
             [("seen", "queries"), ("tokens", "score")],
             "How fast each learner asks, and its score against the tokens that the expert had to "
             "read in order to answer.",
@@ -40,6 +41,7 @@ def plots(comparison: Comparison) -> Iterator[Plot]:
         yield from _pair(
             comparison,
             "guide",
+            "Trusting the guide",
             [("seen", "type_ii_error"), ("seen", "wrong_guide_labels")],
             "A type II error is the difference classifier saying that the expert would agree with "
             "the guide when they would not. These diagnostics read gold labels; no learner does.",
@@ -50,7 +52,7 @@ def plots(comparison: Comparison) -> Iterator[Plot]:
 
 
 def _curves(comparison: Comparison) -> Plot:
-    figure, (left, right) = panels(comparison.title, 2, 4.2)
+    figure, (left, right) = panels(f"Learning curves on {comparison.title}", 2, 4.2)
     _draw(right, comparison, "tokens", "score")
     if any(arm.has_curve for arm in comparison.arms):
         _draw(left, comparison, "sentences", "score")
@@ -67,7 +69,7 @@ def _curves(comparison: Comparison) -> Plot:
 
 
 def _queries(comparison: Comparison) -> Plot:
-    figure, (left, right) = panels(comparison.title, 2, 4.2)
+    figure, (left, right) = panels(f"What the queries buy on {comparison.title}", 2, 4.2)
     _draw(left, comparison, "queries", "score")
     markers = _markers(comparison.arms)
     for arms in grouped(comparison.arms, lambda arm: arm.strategy).values():
@@ -97,13 +99,13 @@ def _queries(comparison: Comparison) -> Plot:
 
 
 def _pair(
-    comparison: Comparison, name: str, wanted: list[tuple[str, str]], caption: str
+    comparison: Comparison, name: str, title: str, wanted: list[tuple[str, str]], caption: str
 ) -> Iterator[Plot]:
     """Those of the `wanted` panels, as (x, y), that some run has the data for."""
     having = {xy: [arm for arm in comparison.arms if band(arm.runs, *xy)] for xy in wanted}
     if not (kept := [xy for xy in wanted if having[xy]]):
         return
-    figure, row = panels(comparison.title, len(kept), 3.6)
+    figure, row = panels(f"{title} on {comparison.title}", len(kept), 3.6)
     for axes, (x, y) in zip(row, kept, strict=True):
         _draw(axes, comparison, x, y)
         if y == "queries" and axes.get_ylim()[1] > 10:
@@ -122,7 +124,8 @@ def _differences(comparison: Comparison) -> Iterator[Plot]:
     }
     if not columns:
         return
-    figure, row = panels(comparison.title, len(columns), 0.95 + 0.26 * len(arms))
+    title = f"Paired differences on {comparison.title}"
+    figure, row = panels(title, len(columns), 0.95 + 0.26 * len(arms))
     for axes, (name, column) in zip(row, columns.items(), strict=True):
         _dots(axes, arms, column)
         axes.axvline(0, color=INK, linewidth=0.9)
@@ -148,7 +151,8 @@ def _draw(axes: Axes, comparison: Comparison, x: str, y: str) -> None:
         levels = _levels(axes, comparison)
         low, high = np.nanmin(lowest + levels), np.nanmax(highest + levels)
         room = 0.07 * max(high - low, 2)
-        low = axes.get_ylim()[0] if x == "queries" else low
+        if x == "queries":  # A logarithmic axis has room for more of the climb.
+            low = min(low, max(axes.get_ylim()[0], high / 2))
         axes.set_ylim(max(low - room, -room / 2), min(high, 100) + room)
     elif y in SHARES:
         axes.set_ylim(0, min(1.1 * np.nanmax([*highest, 0.1]), 102))

@@ -51,7 +51,8 @@ def _draw(headline: tables.Table) -> None:
     needed = LEAST_LABEL_WIDTH
     for header, column in zip(headline.headers, columns, strict=True):
         width = max(*map(len, column), *map(len, header.split()))
-        width += len(textwrap.wrap(header, width)) > 2
+        while len(textwrap.wrap(header, width)) > 2:
+            width += 1
         table.add_column(_text(header), justify="right", width=width)
         needed += width + 2
     for (arm, _), *cells in zip(headline.rows, *columns, strict=True):
