@@ -1,0 +1,35 @@
+"""Start a labelling project from raw text.
+
+The text is split into sentences and encoded once, duplicates are merged, and a random sample is
+set aside to judge the tagger by. If the encoding is interrupted, the same command goes on.
+"""
+
+import argparse
+
+from lightdal.cli.reading import add_reading_options, reading_options
+
+EXAMPLE = "lightdal init news --texts articles/ --labels PER,LOC,ORG"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", metavar="DIR", help="where the project goes")
+    add("--texts", metavar="FILE", nargs="+", required=True, help="files, folders or corpus names")
+    add("--labels", metavar="A,B", required=True, help="the entity types, fixed for good")
+    add("--encoder", metavar="E", help="a Hugging Face id or folder, vectors:FILE or hashed")
+    add("--source-tagger", metavar="DIR", help="start from this tagger, matching labels by name")
+    add("--gazetteer", metavar="PATH", help="name lists, for suggestions")
+    add(
+        "--evaluation",
+        metavar="N",
+        type=int,
+        help="sentences to set aside (default: a tenth, at most 200)",
+    )
+    add("--seed", metavar="N", type=int, default=0, help="of the sample and of ties (default: 0)")
+    add_reading_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from lightdal.project import Project
+
+    Project.init(**vars(args) | reading_options(args))

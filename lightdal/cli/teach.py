@@ -1,0 +1,36 @@
+"""Import a labelling tool's export, or any labelled file, and retrain the tagger.
+
+Importing twice changes nothing, and a correction replaces. Skips, unread examples and suggestions
+that nobody confirmed are not labels. If any row is wrong, nothing is imported.
+"""
+
+import argparse
+
+from lightdal.cli.reading import add_reading_options, reading_options
+
+EXAMPLE = "lightdal teach news export.json"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", help="the project")
+    parser.add_argument("file", metavar="FILE", help="the export, as the tool wrote it")
+    parser.add_argument(
+        "--confirmed",
+        action="store_true",
+        help="somebody read every row of this conll or doccano file, so unchanged suggestions "
+        "and rows without spans are labels too",
+    )
+    parser.add_argument(
+        "--skip-unknown",
+        action="store_true",
+        help="leave out rows whose text is not in the project, instead of refusing the file",
+    )
+    add_reading_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from lightdal.project import Project
+
+    Project(args.folder).teach(
+        args.file, confirmed=args.confirmed, skip_unknown=args.skip_unknown, **reading_options(args)
+    )

@@ -1,0 +1,191 @@
+"""`Project`, with a method for each labelling command."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from lightdal.active import Budget, Unit
+from lightdal.active.task import Setup
+from lightdal.corpus import Sentence, read_corpus, read_rows, write_corpus
+from lightdal.errors import InputError, require_count
+from lightdal.leaqi import open_gazetteer
+from lightdal.project import creation, outputs
+from lightdal.project.model import Model
+from lightdal.project.selection import choose, strategy_for
+from lightdal.project.session import Session
+from lightdal.project.status import status_of
+from lightdal.project.store import open_store, taking_turns
+from lightdal.project.teaching import Import, Lesson, digest
+from lightdal.storage import PathLike
+from lightdal.taggers import load_tagger
+
+log = logging.getLogger(__name__)
+
+
+class Project:
+    """The project in `folder`, which `Project.init` made. Its tagger is at `folder/tagger`.
+
+    Nothing is held between calls, so other processes may work on the same folder. `**reading`
+    takes `encoding`, `tag_field`, `text_field` and `tag_names`, as `read_corpus` does.
+    """
+
+    def __init__(self, folder: PathLike) -> None:
+        self.folder = Path(folder).absolute()
+        with open_store(Path(folder)):
+            pass
+
+    def __repr__(self) -> str:
+        return f"Project({str(self.folder)!r})"
+
+    @classmethod
+    def init(
+        cls,
+        folder: PathLike,
+        texts: PathLike | Iterable[PathLike | Sentence],
+        labels: str | Sequence[str],
+        *,
+        encoder: str | None = None,
+        source_tagger: PathLike | None = None,
+        gazetteer: PathLike | None = None,
+        evaluation: int | None = None,
+        seed: int = 0,
+        **reading: Any,
+    ) -> Self:
+        """Split and encode the texts, and set `evaluation` random sentences aside."""
+        tagset = creation.checked_labels(labels)
+        require_count("the seed", seed, least=0)
+        require_count("the evaluation sample", evaluation or 0, least=0)
+        creation.require_free(Path(folder))
+        setup = Setup(encoder, source=load_tagger(source_tagger) if source_tagger else None)
+        guide = open_gazetteer(gazetteer, tagset.labels) if gazetteer else None
+        sentences: list[Sentence] = []
+        for text in [texts] if isinstance(texts, str | os.PathLike) else texts:
+            sentences += [text] if isinstance(text, Sentence) else read_corpus(text, **reading)
+        creation.create(Path(folder), sentences, tagset, setup, guide, evaluation, seed)
+        return cls(folder)
+
+    def select(
+        self,
+        budget: int,
+        out: PathLike,
+        *,
+        unit: Unit = "sentences",
+        strategy: str | None = None,
+        policy: PathLike | None = None,
+        format: str | None = None,
+        release: bool = False,
+    ) -> list[Sentence]:
+        """Write the next batch, and return its sentences with their suggested tags, if any.
+
+        They are not chosen again while they are out. `release` first puts back all that are out.
+        """
+        out, limit = Path(out), Budget(budget, unit)
+        format = outputs.format_for(out, format)
+        with self._model() as model, taking_turns(self.folder):
+            store, labels = model.store, model.store.labels()
+            outputs.require_writable(store, out)
+            busy = np.empty(0, np.int64) if release else store.out(labels)
+            batch = choose(model, labels, busy, limit, strategy_for(strategy, policy, model))
+            if format == "label-studio":
+                config = outputs.write_config(store.tagset.labels, out)
+                log.info("Label Studio's labelling config is in %s", config)
+            # The file comes first: one that is not recorded can still be labelled and taught.
+            outputs.write_batch(batch, format, out)
+            with store.transaction():
+                if release:
+                    store.add_event("release")
+                store.add_sent(store.add_event("select", out, digest(out)), batch.numbers)
+            model.current()
+        tokens = sum(map(len, batch.sentences))
+        log.info(
+            "Wrote %s sentences (%s tokens) to %s; %s of them are from the evaluation sample",
+            *(f"{len(batch.numbers):,}", f"{tokens:,}", out, batch.from_sample),
+        )
+        if spare := budget - (tokens if unit == "tokens" else len(batch.numbers)):
+            advice = f" {len(busy):,} more are out: --release puts them back." * bool(len(busy))
+            log.info("No other sentence is left that fits the last %s %s.%s", spare, unit, advice)
+        return batch.sentences
+
+    def teach(
+        self, file: PathLike, *, confirmed: bool = False, skip_unknown: bool = False, **reading: Any
+    ) -> Lesson:
+        """Import all of an export or none of it, and retrain.
+
+        Args:
+            confirmed: Somebody read every row, so unchanged suggestions and empty rows count.
+            skip_unknown: Leave out rows whose text is not in the project, and do not refuse them.
+        """
+        rows, notes = read_rows(file, **reading)
+        with self._model() as model, taking_turns(self.folder):
+            lesson = Import(model.store, Path(file), confirmed, skip_unknown).run(rows, notes)
+            lesson.report()
+            _retrain(model)
+        return lesson
+
+    def annotate(self) -> None:
+        """Ask about single tokens in the terminal, until the person quits."""
+        from rich.console import Console
+
+        from lightdal.project.keyboard import keys
+        from lightdal.project.terminal import converse
+
+        if not (sys.stdin and sys.stdin.isatty()):
+            raise InputError("annotate needs a terminal; elsewhere, use select and teach")
+        with self._model() as model:
+            try:
+                with keys() as pressed, ThreadPoolExecutor(1) as worker:
+                    session = Session(model, worker)
+                    converse(session, pressed, Console(highlight=False))
+            except KeyboardInterrupt:
+                _retrain(model)
+                raise
+            if session.prompt is None:
+                log.info("The tagger has no doubts left to ask about; select can still choose.")
+            log.info("Saved %s answers", f"{session.answered:,}")
+            _retrain(model)
+
+    def status(self) -> dict[str, Any]:
+        """What `lightdal status --json` prints."""
+        with self._model() as model:
+            return status_of(model)
+
+    def export(self, out: PathLike, *, format: str | None = None) -> int:
+        """Write the labelled sentences in the order of the texts, and return how many."""
+        format = outputs.format_for(Path(out), format)
+        with self._model() as model:
+            store = model.store
+            outputs.require_writable(store, Path(out))
+            sentences = [
+                replace(store.sentence(number), tags=now.tags, origins=now.origins)
+                for number, now in sorted(store.labels().current.items())
+            ]
+            count = write_corpus(sentences, format, out)
+            log.info("Wrote %s sentences to %s", f"{count:,}", out)
+            try:
+                model.current()
+            except (InputError, OSError) as error:  # Labels get out even of a read-only folder.
+                log.warning("The tagger is behind the labels, and cannot be renewed: %s", error)
+        return count
+
+    @contextmanager
+    def _model(self) -> Iterator[Model]:
+        with open_store(self.folder) as store:
+            yield Model(store)
+
+
+def _retrain(model: Model) -> None:
+    try:
+        model.current()
+    except OSError as error:
+        raise OSError(
+            f"the labels are saved, but the tagger could not be ({error}). "
+            "The next command will try again."
+        ) from None

@@ -1,0 +1,92 @@
+"""From raw text to a new project's folder."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from lightdal.active.task import Setup
+from lightdal.corpus import Sentence, TagSet
+from lightdal.corpus.limits import brief
+from lightdal.encoders import cached_features
+from lightdal.errors import InputError
+from lightdal.leaqi import Guide, suggestions
+from lightdal.project import evaluation
+from lightdal.project.model import FEATURES, TAGGER, Model, starting_point
+from lightdal.project.pool import gather
+from lightdal.project.store import FILE, create_store, open_store, taking_turns
+from lightdal.taggers import CRFTagger
+
+log = logging.getLogger(__name__)
+
+
+def checked_labels(labels: str | Sequence[str]) -> TagSet:
+    given = labels.split(",") if isinstance(labels, str) else labels
+    names = tuple(name for label in given if (name := " ".join(label.split())))
+    if not names:
+        raise InputError("a project needs at least one label, as in --labels PER,LOC")
+    for name in names:
+        if name == "O" or name[:2] in ("B-", "I-") or not name.isprintable():
+            raise InputError(
+                f"{brief(name)} cannot be a label: give the entity types alone, as in PER,LOC"
+            )
+    return TagSet(names)
+
+
+def require_free(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file: name a folder for the project")
+    for name in (FILE, TAGGER):
+        if (folder / name).exists():
+            what = "is already a project" if name == FILE else f"already has a {name} in it"
+            raise InputError(f"{folder} {what}: name another folder")
+
+
+def create(
+    folder: Path,
+    sentences: Sequence[Sentence],
+    tagset: TagSet,
+    setup: Setup,
+    guide: Guide | None,
+    sample_size: int | None,
+    seed: int,
+) -> None:
+    if setup.source:
+        setup.source.require_shared_labels(tagset)
+        if not isinstance(setup.source.head, CRFTagger):
+            raise InputError("a project starts from a CRF tagger, such as `lightdal train` saves")
+    if not (pool := gather(sentences)):
+        raise InputError("the texts hold no sentences")
+    if (sample_size or 0) >= len(pool):
+        raise InputError(
+            f"--evaluation {sample_size} would leave none of the {len(pool):,} sentences to learn "
+            "from: choose a smaller sample"
+        )
+    encoder, words = setup.open_encoder(), [entry.sentence.tokens for entry in pool]
+    with taking_turns(folder):  # Also finds out, before the long work, whether we can write there.
+        require_free(folder)
+        encoded = cached_features(encoder, words, "the text")
+        sample = evaluation.draw(len(pool), sample_size, np.random.default_rng([seed, 0]))
+        settings = starting_point(*setup.fit_to(encoded, tagset)) | {
+            "labels": tagset.labels,
+            "encoder": encoder.name,
+            "seed": seed,
+            "evaluation": sample,
+            "guide": guide and suggestions(guide, words, tagset).values.astype("<i2").tobytes(),
+        }
+        (folder / FEATURES).unlink(missing_ok=True)
+        create_store(folder, settings, pool)
+        with open_store(folder) as store:
+            model = Model(store)
+            model.save_features(encoded)
+            model.current()
+    log.info(
+        "%s has %s sentences and %s tokens; %s duplicates were merged. "
+        "%s sentences are set aside for evaluation.",
+        folder,
+        *(f"{n:,}" for n in (len(pool), len(encoded.values), len(sentences) - len(pool))),
+        len(sample),
+    )
+    if any(sentence.tags for sentence in sentences):
+        log.info("The labels in the texts were not imported: `lightdal teach` does that.")

@@ -1,0 +1,71 @@
+"""The random sample: how it reaches the annotator, and what it says of the tagger."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lightdal.corpus import Floats, Ints, Packed, TagSet
+from lightdal.metrics import Scorer
+from lightdal.taggers import Tagger
+
+SIZE = 200
+SHARE = 0.25
+"""Of the annotator's work goes to the sample, until all of it is labelled."""
+RESAMPLES = 2000
+
+
+def draw(sentences: int, size: int | None, rng: np.random.Generator) -> list[int]:
+    size = min(SIZE, sentences // 10) if size is None else size
+    return rng.permutation(sentences)[:size].tolist()
+
+
+def due(waiting: Iterable[int], costs: Ints, owed: float, most: int) -> list[int]:
+    """The next of the sample, worth about `owed` and at most `most`.
+
+    They go strictly in order, since filling a gap with a short one would bias the sample. Only a
+    sentence too long for any such batch is passed over, to wait for a larger one.
+    """
+    chosen, spent = [], 0
+    for number in waiting:
+        if (cost := int(costs[number])) > most:
+            continue
+        if spent + cost / 2 > owed or spent + cost > most:
+            break
+        chosen.append(number)
+        spent += cost
+    return chosen
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, draws: Floats) -> "Estimate":
+        """From the value on the sample itself, followed by its values on the resamples."""
+        return cls(float(draws[0]), *np.quantile(draws[1:], [0.025, 0.975]).tolist())
+
+
+class Sample:
+    """Intervals come from a Bayesian bootstrap over sentences, with the same weights for every
+    tagger, so that differences are paired. Half an imaginary hit, miss and false alarm keep an
+    interval open when a type has only a few entities, all of them right or all wrong.
+    """
+
+    def __init__(self, features: Packed, gold: Sequence[Ints], tagset: TagSet) -> None:
+        self.features = features
+        self.scorer = Scorer(Packed.of(gold), tagset)
+        self.support = self.scorer.counts(np.concatenate(gold)).gold
+        rng = np.random.default_rng(0)
+        self.weights = rng.exponential(size=(RESAMPLES + 1, len(gold))).astype(np.float32)
+        self.imagined = rng.gamma(0.5, size=(3, RESAMPLES + 1, 1))
+        self.weights[0], self.imagined[:, 0] = 1, 0
+
+    def f1(self, tagger: Tagger) -> Floats:
+        """(1 + RESAMPLES, labels + 1): each label's F1, and in the last column all together."""
+        counts = self.scorer.counts(tagger.predict(self.features).best_tags(), per_sentence=True)
+        correct, found, gold = (self.weights @ np.c_[x, x.sum(1)] for x in counts)
+        hit, miss, false_alarm = self.imagined
+        return 2 * (correct + hit) / np.maximum(found + gold + 2 * hit + miss + false_alarm, 1e-9)

@@ -1,0 +1,40 @@
+"""Single key presses, without Enter and without echo."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# An arrow or function key is one escape sequence, whose letters are not answers.
+KEY = re.compile(r"\x1b(?:\[\[?[0-?]*[ -/]*[@-~]|O?.)?|\r\n|.", re.DOTALL)
+
+
+@contextmanager
+def keys() -> Iterator[Iterator[str]]:
+    """They end when the terminal goes away."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        def pressed() -> str:
+            key = msvcrt.getwch()
+            return key + msvcrt.getwch() if key in "\0\xe0" else key
+
+        yield iter(pressed, "\x03")
+    else:
+        import termios
+        import tty
+
+        terminal = sys.stdin.fileno()
+        before = termios.tcgetattr(terminal)
+        tty.setcbreak(terminal)
+        try:
+            yield _read(terminal)
+        finally:
+            if os.isatty(terminal):
+                termios.tcsetattr(terminal, termios.TCSAFLUSH, before)
+
+
+def _read(terminal: int) -> Iterator[str]:
+    while os.isatty(terminal) and (typed := os.read(terminal, 4096)):
+        yield from KEY.findall(typed.decode(errors="replace"))
