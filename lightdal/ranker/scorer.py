@@ -1,22 +1,68 @@
-"""The ranker. So far it has no weights of its own, and goes by variance alone."""
+"""The ranker: variance reduction, corrected by a linear function of each sentence's features."""
 
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lightdal.active import Learner
+from lightdal.corpus import Floats
+from lightdal.corpus.catalogue import CATALOGUE
+from lightdal.ranker.features import CONTEXTS, FEATURES, context, describe, spread
+from lightdal.ranker.survey import Survey
 from lightdal.ranker.variance import Variance
-from lightdal.storage import PathLike, open_model
+from lightdal.storage import PathLike, fingerprint, open_model, save_model
 
 FORMAT = 1
+COLUMNS = (*FEATURES, "variety")
+SHAPE = (len(CONTEXTS), len(COLUMNS))
+SHIPPED = Path(__file__).with_name("shipped")
 
 
+@dataclass(frozen=True, eq=False)
 class Ranker(Variance):
+    """With every weight at zero it chooses as `Variance` does. `sources` are what it learned on."""
+
+    weights: Floats  # (CONTEXTS, COLUMNS)
     sources: tuple[str, ...] = ()
+    name = "ranker"
+
+    def __post_init__(self) -> None:
+        if self.weights.shape != SHAPE or not np.isfinite(self.weights).all():
+            raise ValueError(f"a ranker has {SHAPE[0]} by {SHAPE[1]} finite weights")
+
+    def merits(self, learner: Learner, survey: Survey) -> tuple[Floats, float]:
+        gains, _ = super().merits(learner, survey)
+        weights = context(learner) @ self.weights
+        variety = float(np.exp(weights[-1].clip(-5, 5)))
+        return gains + spread(gains) * (describe(survey) @ weights[:-1]), variety
 
     def identity(self) -> str:
-        return "variance"
+        return fingerprint([FORMAT, self.weights.tolist(), self.shortlist_tokens])
+
+    def save(self, folder: PathLike) -> None:
+        credits = {
+            name: f"{CATALOGUE[name].credit}, {CATALOGUE[name].licence}"
+            for name in self.sources
+            if name in CATALOGUE
+        }
+        settings = {
+            "sources": self.sources,
+            "credits": credits,
+            "rows": CONTEXTS,
+            "columns": COLUMNS,
+        }
+        save_model(folder, "ranker", FORMAT, settings, {"weights": self.weights})
 
 
 def load_ranker(folder: PathLike) -> Ranker:
-    with open_model(folder, "ranker", FORMAT):
-        return Ranker()
+    """Open a saved ranker. The files hold data only: no code in them can run."""
+    with open_model(folder, "ranker", FORMAT) as (settings, arrays):
+        if (settings["rows"], settings["columns"]) != (list(CONTEXTS), list(COLUMNS)):
+            raise ValueError("its features are not the ones that this lightdal computes")
+        return Ranker(arrays["weights"], tuple(map(str, settings["sources"])))
 
 
 def shipped_ranker() -> Ranker:
-    return Ranker()
+    """The ranker that comes with lightdal. `configs/shipped_ranker.yaml` rebuilds it."""
+    return load_ranker(SHIPPED)

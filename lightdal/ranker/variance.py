@@ -1,35 +1,72 @@
-"""Expected reduction of predictive variance over the pool, per unit of cost."""
+"""Batches that lower the pool's predictive variance most for their cost."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from lightdal import crf
 from lightdal.active import Learner
-from lightdal.corpus import Floats, Ints, Packed
+from lightdal.corpus import Floats, Ints
+from lightdal.ranker.shortlist import TOKENS, screened, shortlist
+from lightdal.ranker.survey import Remaining, Survey, pool_sample
+from lightdal.threads import one_thread
 
-CANDIDATES = 4000
-
-
-def _weighted(learner: Learner, ids: Ints) -> Packed:
-    part = learner.pool.take(ids)
-    p = learner.tagger.predict(part).apply(crf.marginals)
-    doubt = np.sqrt(np.maximum(1 - (p * p).sum(1, keepdims=True), 0))
-    return Packed(part.values.astype(np.float32) * doubt, part.offsets)
+FINALISTS_PER_PICK = 4
+FEWEST_FINALISTS = 20
 
 
+@dataclass(frozen=True, eq=False)
 class Variance:
+    """Each pick lowers the gain of sentences like it. Near-identical sentences come last of all."""
+
+    shortlist_tokens: int = field(default=TOKENS, kw_only=True)
+
+    def merits(self, learner: Learner, survey: Survey) -> tuple[Floats, float]:
+        """Each sentence's score, and the weight of log(share of its gain that the batch leaves)."""
+        return np.log(survey.gains / survey.costs), 1.0
+
     def propose(self, learner: Learner, size: int) -> Ints:
-        ids = learner.candidates()[:CANDIDATES]
-        known, rows = _weighted(learner, learner.labelled).values, _weighted(learner, ids)
-        x, costs, left = rows.values, learner.costs[ids], learner.left
-        precision: Floats = np.eye(x.shape[1], dtype=np.float32) + known.T @ known
-        target, free, chosen = x.T @ x, np.ones(len(ids), bool), []
-        while len(chosen) < size and free.any():
-            y = x @ np.linalg.inv(precision)
-            gains = ((y @ target) * y).sum(1) / (1 + (x * y).sum(1))
-            best = np.where(free, np.add.reduceat(gains, rows.offsets[:-1]) / costs, -1).argmax()
-            chosen.append(best)
-            precision += rows[best].T @ rows[best]
+        queue, repeats, chosen = screened(learner), np.empty(0, int), np.empty(0, int)
+        left = learner.left
+        with one_thread():
+            pool = pool_sample(learner)
+            while len(chosen) < size and (len(queue) or len(repeats)):
+                known = np.concatenate([learner.labelled, chosen])
+                ids, passed = shortlist(learner.pool, queue, known, self.shortlist_tokens)
+                queue, repeats = queue[~np.isin(queue, passed)], np.concatenate([repeats, passed])
+                if not len(ids):
+                    enough = np.searchsorted(
+                        np.cumsum(learner.pool.lengths[repeats]), self.shortlist_tokens
+                    )
+                    ids = repeats[: enough + 1]
+                survey = Survey(learner, ids, known, pool)
+                picks = np.fromiter(self._picks(learner, survey, size - len(chosen), left), int)
+                chosen, left = np.concatenate([chosen, picks]), left - learner.costs[picks].sum()
+                if left < np.median(survey.costs):
+                    break
+                queue, repeats = (
+                    each[(learner.costs[each] <= left) & ~np.isin(each, picks)]
+                    for each in (queue, repeats)
+                )
+        return chosen
+
+    def _picks(self, learner: Learner, survey: Survey, size: int, left: int) -> Iterator[int]:
+        """A large batch takes only the cream of each shortlist, and then asks for a new one."""
+        merits, variety = self.merits(learner, survey)
+        places = np.argsort(-merits, kind="stable")
+        affordable = np.searchsorted(np.cumsum(survey.costs[places]), left) + FEWEST_FINALISTS
+        size = min(size, int(affordable), max(len(places) // 3, FEWEST_FINALISTS))
+        places = places[: max(FINALISTS_PER_PICK * size, FEWEST_FINALISTS)]
+        remaining, costs = Remaining(survey, places), survey.costs[places]
+        merits = merits[places] - variety * np.log(remaining.gains())
+        free = np.ones(len(places), bool)
+        for count in range(1, size + 1):
+            scores = merits + variety * np.log(remaining.gains())
+            best = int(np.where(free, scores, -np.inf).argmax())
+            yield survey.ids[places[best]]
             left -= costs[best]
             free[best] = False
             free &= costs <= left
-        return ids[chosen]
+            if count == size or not free.any():
+                return
+            remaining.take(best)

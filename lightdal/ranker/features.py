@@ -1,0 +1,127 @@
+"""What the ranker sees. Nothing here depends on the language or on the names of the labels."""
+
+import numpy as np
+
+from lightdal.active import Learner
+from lightdal.corpus import Floats
+from lightdal.ranker.survey import TINY, Survey, Tokens, gram
+
+FEATURES = (
+    "tag variance",
+    "length",
+    "mean entropy",
+    "mnlp",
+    "doubt",
+    "margin",
+    "novelty",
+    "pool frequency",
+    "entity density",
+    "entity share",
+    "type doubt",
+    "rarity",
+    "repetition",
+    "pull",
+)
+CONTEXTS = ("always", "token budget", "source tagger", "budget spent", "no labels")
+DIRECTIONS = 40
+LEAST_SPREAD = 0.05
+
+
+def context(learner: Learner) -> Floats:
+    """`CONTEXTS`. Labels from earlier rounds count as spent, though they were not charged."""
+    spent = learner.costs[learner.labelled].sum()
+    return np.array(
+        [
+            1,
+            1 if learner.budget.unit == "tokens" else -1,
+            1 if learner.tagger.pretrained else -1,
+            3 * np.sqrt(spent / max(spent + learner.left, learner.budget.total)) - 1.5,
+            not learner.informed,
+        ]
+    )
+
+
+def spread(values: Floats) -> Floats:
+    """The floor keeps a feature that hardly varies from being blown up into noise."""
+    return values.std(0) + LEAST_SPREAD
+
+
+def describe(survey: Survey) -> Floats:
+    """(sentences, FEATURES): logarithms, standardised within the shortlist."""
+    marginals, kinds = survey.marginals, survey.tagset.kinds
+
+    def typical(values: Floats) -> Floats:
+        """The mean over a sentence's tokens, each weighted by its gain."""
+        return survey.summed(survey.token_gains * values) / survey.gains
+
+    types = marginals @ (kinds[:, None] == np.arange(kinds.max() + 1)).astype(np.float32)
+    entity = types.sum(1)
+    shares = survey.pool.counts @ survey.pool.marginals / survey.pool.counts.sum()
+    top = np.sort(np.pad(marginals, [(0, 0), (1, 0)]), 1)
+    sh = lambda p: (lambda q: q / q.sum(1, keepdims=True) - p)(p * p * p)
+    damp = 1 + survey.doubt * survey.leverage
+    g = survey.basis.T @ (
+        survey.pool.features.T @ (sh(survey.pool.marginals) * survey.pool.counts[:, None])
+    )
+    pull = survey.summed(np.vecdot(survey.whitened @ g, sh(marginals)) / damp) / survey.gains
+    from scipy.sparse import csr_array
+
+    zs = (
+        csr_array(
+            (
+                np.sqrt(survey.doubt / damp),
+                np.arange(len(damp)),
+                np.searchsorted(survey.owners, np.arange(len(survey.ids) + 1)),
+            ),
+            (len(survey.ids), len(damp)),
+        )
+        @ survey.whitened
+    )
+    columns = {
+        "tag variance": survey.summed(_tag_gains(survey)) / survey.gains + 1e-3,
+        "length": survey.lengths,
+        "mean entropy": survey.analysis.total_token_entropy / survey.lengths + 1e-3,
+        "mnlp": 1 - survey.analysis.confidence + 1e-3,
+        "doubt": typical(survey.doubt),
+        "margin": typical(top[:, -2] / top[:, -1]) + 1e-3,
+        "novelty": typical(survey.leverage),
+        "pool frequency": typical(survey.reach / (survey.leverage + TINY)),
+        "entity density": survey.summed(entity) / survey.lengths + 0.01,
+        "entity share": typical(entity) + 0.01,
+        "type doubt": typical((entity**2 - np.vecdot(types, types)) / survey.doubt).clip(0) + 0.05,
+        "rarity": typical(marginals @ (shares + 1e-3) ** -0.5),
+        "repetition": ((zs * zs) @ survey.demand + TINY) / survey.gains,
+        "pull": np.exp(((pull - pull.mean()) / (pull.std() + 1e-6)).clip(-3, 3)),
+    }
+    logs = np.log(np.maximum(np.stack([columns[name] for name in FEATURES], 1), TINY))
+    return (logs - logs.mean(0)) / spread(logs)
+
+
+def _tag_gains(survey: Survey) -> Floats:
+    """Each token's gain if every tag has a precision and a demand of its own.
+
+    That is K times the work, so it is done only in the directions where most is to be gained.
+    """
+    axes = np.linalg.qr(survey.precision @ survey.basis[:, -DIRECTIONS:])[0].astype(np.float32)
+
+    def by_tag(tokens: Tokens) -> list[Floats]:
+        rows, weights = tokens.features @ axes, _tag_doubts(tokens.marginals) * tokens.counts
+        telling = weights > 0.3 * weights.sum(1, keepdims=True) / max(len(rows), 1)
+        return [gram(rows[kept], w[kept]) for w, kept in zip(weights, telling, strict=True)]
+
+    prior = survey.l2 * np.eye(axes.shape[1], dtype=np.float32)
+    covariances = np.linalg.inv(prior + np.array(by_tag(survey.known)))
+    rows, gains = survey.features @ axes, np.zeros(len(survey.features))
+    for doubt, covariance, demand in zip(
+        _tag_doubts(survey.marginals), covariances, by_tag(survey.pool), strict=True
+    ):
+        kept = np.flatnonzero(doubt > survey.doubt / 10)
+        x, w = rows[kept], doubt[kept]
+        y = x @ covariance
+        gains[kept] += w * np.vecdot(y @ demand, y) / (1 + w * np.vecdot(y, x))
+    return gains
+
+
+def _tag_doubts(marginals: Floats) -> Floats:
+    """(K, tokens). With two tags in play, each has the token's whole doubt."""
+    return np.maximum(2 * marginals * (1 - marginals), 0).T
