@@ -45,7 +45,8 @@ def _is_whole(path: Path) -> bool:
 def _fill(path: Path, encoder: Encoder, sentences: Words, offsets: Ints, what: str) -> None:
     """`.part` holds the rows so far and `.done` how many sentences they cover."""
     part, mark = path.with_suffix(".part"), path.with_suffix(".done")
-    done = int(mark.read_text()) if mark.exists() and _is_whole(part) else 0
+    count = mark.read_bytes() if mark.exists() and _is_whole(part) else b""
+    done = int(count) if count.isdigit() and int(count) <= len(sentences) else 0
     features = np.load(part, mmap_mode="r+") if done else None
     with progress(f"Encoding {what}", int(offsets[-1])) as advance:
         advance(int(offsets[done]))

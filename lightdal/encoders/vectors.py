@@ -26,10 +26,12 @@ class VectorEncoder:
     """
 
     def __init__(self, path: Path) -> None:
+        path = path.expanduser()  # No shell expands the ~ in vectors:~/file.
         if not path.is_file():
             raise InputError(f"the word vectors {path} do not exist")
         self.path = path.resolve()
         self.name = f"vectors:{self.path}"
+        self._warned = False
 
     def identity(self) -> object:
         status = self.path.stat()
@@ -38,7 +40,13 @@ class VectorEncoder:
     def encode(self, sentences: Words) -> Floats:
         index, table = self._table
         words = (word for sentence in sentences for word in sentence)
-        return table[[index.get(word, index.get(word.lower(), -1)) for word in words]]
+        rows = [index.get(word, index.get(word.lower(), -1)) for word in words]
+        if not self._warned and (unknown := rows.count(-1)) > max(len(rows) / 2, 50):
+            self._warned = True
+            log.warning(
+                "%s lacks %d of %d words: is it for this language?", self.path, unknown, len(rows)
+            )
+        return table[rows]
 
     @cached_property
     def _table(self) -> tuple[dict[str, int], Floats]:
@@ -67,12 +75,13 @@ class VectorEncoder:
                 continue
             width = width or max(len(fields) - 1, 1)
             try:
-                vector = np.array(fields[-width:], np.float32)
+                with np.errstate(over="ignore"):
+                    vector = np.array(fields[-width:], np.float32)
             except ValueError:
                 vector = np.empty(0, np.float32)
             # A word may hold spaces, but one that ends in a decimal is a row that is too long.
             spills = len(fields) > width + 1 and re.fullmatch(r"-?\d+\.\d+", fields[-width - 1])
-            if len(fields) <= width or len(vector) != width or spills or np.isnan(vector).any():
+            if len(fields) <= width or spills or np.isfinite(vector).sum() != width:
                 raise InputError(f"{self.path}:{number}: expected a word and {width} numbers")
             found += 1
             yield " ".join(fields[:-width]), vector
@@ -91,7 +100,8 @@ class VectorEncoder:
                 yield from text
         except UnicodeError:
             raise InputError(
-                f"{self.path} is not UTF-8 text: save the vectors in the text format, as UTF-8"
+                f"{self.path} is not UTF-8 text: unpack it if it is an archive, or save the "
+                "vectors in the text format, as UTF-8"
             ) from None
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise InputError(f"{self.path} is truncated or damaged: {error}") from None

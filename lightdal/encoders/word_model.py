@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -38,15 +39,30 @@ class WordModel(nn.Module):
             if layer is not None and not 1 <= layer <= depth:
                 raise InputError(f"{name} has layers 1 to {depth}, not {layer}")
             config.num_hidden_layers = layer or max(round(depth * 2 / 3), 1)
+            if getattr(config, "layer_types", None):
+                config.layer_types = config.layer_types[: config.num_hidden_layers]
             self.tokenizer: Any = AutoTokenizer.from_pretrained(
                 name, add_prefix_space=True, trust_remote_code=False
             )
-            model = AutoModel.from_pretrained(
-                name, config=config, dtype=torch.float32, trust_remote_code=False
+            model, report = AutoModel.from_pretrained(
+                name,
+                config=config,
+                dtype=torch.float32,
+                trust_remote_code=False,
+                output_loading_info=True,
             )
+            # transformers makes up what it cannot find, which would give vectors of noise.
+            if missing := [key for key in report["missing_keys"] if _is_used(key)]:
+                raise ValueError(f"{len(missing)} weights are missing, such as {min(missing)}")
+            if len(self.tokenizer) <= len(self.tokenizer.all_special_tokens):
+                raise ValueError("the tokenizer's files are missing")
             probe = self.tokenizer(["a"], is_split_into_words=True)
             inner = [i for i, word in enumerate(probe.word_ids()) if word is not None]
         self.model: Any = model.get_encoder() if config.is_encoder_decoder else model
+        for key, weights in self.model.named_parameters():
+            weights.requires_grad_(_is_used(key))  # DDP waits for every gradient that is required.
+        self.is_whole: bool = self.model is model
+        self.layer: int = config.num_hidden_layers
         self.width: int = config.hidden_size
         self.opening = probe["input_ids"][: inner[0]]
         self.closing = probe["input_ids"][inner[-1] + 1 :]
@@ -71,6 +87,12 @@ class WordModel(nn.Module):
             where = [position for window in batch for position in window.positions]
             vectors[rows] = hidden[which, where].float()
         return vectors
+
+    def save(self, folder: Path) -> None:
+        """As a Hugging Face folder, which opens as `FOLDER@LAYER`."""
+        with _quiet():
+            self.model.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
 
     def _windows(self, sentences: Words) -> Iterator[Window]:
         """Long sentences get overlapping windows, each of which answers for its middle half."""
@@ -115,16 +137,15 @@ def _batches(longest_first: list[Window]) -> Iterator[list[Window]]:
         start += size
 
 
+def _is_used(weights: str) -> bool:
+    return not weights.startswith(("pooler.", "decoder."))
+
+
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
-    """Silence the report on weights left out on purpose, and explain a failure."""
-    verbosity = transformers_logging.get_verbosity()
-    bars = transformers_logging.is_progress_bar_enabled()
-    transformers_logging.set_verbosity_error()
-    if not sys.stderr.isatty():
-        transformers_logging.disable_progress_bar()
     try:
-        yield
+        with _quiet():
+            yield
     except InputError:
         raise
     except Exception as error:  # The hub, the tokenizer and the weights each have their own kinds.
@@ -133,6 +154,18 @@ def _loading(name: str) -> Iterator[None]:
             f"cannot fetch or load the encoder {name!r}: {cause}\n"
             "Check the name and the network, or use the encoder `hashed`, which needs no download."
         ) from error
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Silence the report on weights left out on purpose."""
+    verbosity = transformers_logging.get_verbosity()
+    bars = transformers_logging.is_progress_bar_enabled()
+    transformers_logging.set_verbosity_error()
+    if not sys.stderr.isatty():
+        transformers_logging.disable_progress_bar()
+    try:
+        yield
     finally:
         transformers_logging.set_verbosity(verbosity)
         if bars:

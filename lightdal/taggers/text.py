@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from lightdal.corpus import Packed, Sentence, TagSet, offsets_of
+from lightdal.corpus import Packed, Sentence, TagSet, offsets_of, tokenize
+from lightdal.corpus.limits import brief
 from lightdal.encoders import Encoder, Projection, open_encoder, require_same_encoder
 from lightdal.errors import InputError, require_choice
 from lightdal.progress import progress
-from lightdal.storage import PathLike, open_model, prefixed, save_model, section
+from lightdal.storage import Arrays, PathLike, open_model, prefixed, save_model, section
+from lightdal.taggers import own_encoder
 from lightdal.taggers.base import Tagger
 from lightdal.taggers.linear import CRFTagger
 
@@ -20,8 +22,6 @@ Head: TypeAlias = "CRFTagger | RNNTagger"
 TaggerFactory = Callable[[TagSet, int], Tagger]
 """Makes a user's own tagger for a tag set and a number of feature dimensions."""
 FORMAT = 1
-OWN_ENCODER = "./encoder"
-"""The saved name of a fine-tuned encoder, which lies in the tagger's own folder."""
 SENTENCES_PER_CHUNK = 1024
 
 
@@ -58,7 +58,7 @@ class TextTagger:
 
     def tag(self, texts: Iterable[str | Sequence[str] | Sentence]) -> list[Sentence]:
         """One tagged sentence per item, which is raw text, a list of words or a `Sentence`."""
-        sentences = [_sentence(text) for text in ([texts] if isinstance(texts, str) else texts)]
+        sentences = [as_sentence(text) for text in ([texts] if isinstance(texts, str) else texts)]
         tagged: list[Sentence] = []
         with progress("Tagging", len(sentences)) as advance:
             for start in range(0, len(sentences), SENTENCES_PER_CHUNK):
@@ -94,35 +94,52 @@ class TextTagger:
                 f"numbers per word, and {self.encoder.name} gives {encoded.values.shape[1]}"
             )
 
-    def save(self, folder: PathLike) -> None:
-        own = self.encoder.name.startswith(str(Path(folder, OWN_ENCODER).resolve()))
+    def state(self) -> tuple[dict[str, Any], Arrays]:
         head, weights = self.head.state()
         settings = {
-            "encoder": f"./{Path(self.encoder.name).name}" if own else self.encoder.name,
+            "encoder": self.encoder.name,
             "tags": asdict(self.head.tagset),
             "head": self.head.kind,
             "settings": head,
         }
-        arrays = prefixed("projection", vars(self.projection)) | prefixed("head", weights)
-        save_model(folder, "tagger", FORMAT, settings, arrays)
+        return settings, prefixed("projection", vars(self.projection)) | prefixed("head", weights)
 
-
-def load_tagger(folder: PathLike) -> TextTagger:
-    """Open a saved tagger. The files hold data only: no code in them can run."""
-    with open_model(folder, "tagger", FORMAT) as (settings, arrays):
+    @classmethod
+    def restored(cls, encoder: Encoder, settings: dict[str, Any], arrays: Arrays) -> "TextTagger":
         tagset = TagSet(tuple(settings["tags"]["labels"]), settings["tags"]["scheme"])
         projection = Projection(**section("projection", arrays))
         head = head_class(settings["head"]).restored(
             tagset, projection.dimensions, settings["settings"], section("head", arrays)
         )
-        name = settings["encoder"]
-        encoder = open_encoder(str(Path(folder, name)) if name.startswith(OWN_ENCODER) else name)
-        return TextTagger(encoder, projection, head)
+        return cls(encoder, projection, head)
+
+    def save(self, folder: PathLike) -> None:
+        """A fine-tuned encoder goes along, since the tagger that it came from may change."""
+        settings, arrays = self.state()
+        settings["encoder"] = own_encoder.saved_name(self.encoder, Path(folder))
+        save_model(folder, "tagger", FORMAT, settings, arrays)
 
 
-def _sentence(text: str | Sequence[str] | Sentence) -> Sentence:
-    from lightdal.corpus import tokenize
+def load_tagger(folder: PathLike, encoder: str | None = None) -> TextTagger:
+    """Open a saved tagger. The files hold data only: no code in them can run.
 
+    `encoder` says where the tagger's encoder is now, if it is a file or folder that has moved.
+    """
+    with open_model(folder, "tagger", FORMAT) as (settings, arrays):
+        if encoder is None:
+            opened = open_encoder(own_encoder.located(settings["encoder"], Path(folder)))
+        else:
+            opened = open_encoder(encoder)
+            require_same_encoder(f"the tagger in {folder}", settings["encoder"], opened.name)
+        return TextTagger.restored(opened, settings, arrays)
+
+
+def as_sentence(text: str | Sequence[str] | Sentence) -> Sentence:
     if isinstance(text, Sentence):
         return text
-    return tokenize(text) if isinstance(text, str) else Sentence(tuple(text))
+    if isinstance(text, str):
+        return tokenize(text)
+    words = tuple(text) if isinstance(text, Iterable) else (text,)
+    if not all(isinstance(word, str) for word in words):
+        raise InputError(f"expected a text or a list of words, not {brief(text)}")
+    return Sentence(words)

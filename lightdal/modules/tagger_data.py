@@ -1,0 +1,108 @@
+"""Files of sentences for `TaggerModule`."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from lightning import LightningDataModule
+from torch.utils.data import DataLoader
+
+from lightdal.active.dataset import as_corpus, sentences_of
+from lightdal.corpus import Corpus, Sentence
+from lightdal.errors import InputError, require_count
+from lightdal.taggers.supervision import labelled
+
+SAMPLE = "sample/en"
+
+
+class TaggerDataModule(LightningDataModule):
+    """A corpus, or files that stand in for its splits. With neither, the bundled sample.
+
+    Args:
+        corpus: A corpus's name or folder, or a single file to train on.
+        train: Labelled text to train on.
+        dev: Labelled text for validation. `fit` can do without.
+        test: Labelled text for `test`.
+        predict: Text to tag, raw text too. By default the test split.
+        batch_size: Sentences per step.
+        encoding: The files' text encoding, if it is ambiguous.
+        tag_field: The column or key that holds the tags, if it is ambiguous.
+        text_field: The column or key that holds the text, if it is ambiguous.
+        tag_names: Names for integer tags.
+    """
+
+    def __init__(
+        self,
+        corpus: str | Path | Corpus | None = None,
+        train: str | Path | None = None,
+        dev: str | Path | None = None,
+        test: str | Path | None = None,
+        predict: str | Path | None = None,
+        batch_size: int = 16,
+        encoding: str | None = None,
+        tag_field: str | int | None = None,
+        text_field: str | int | None = None,
+        tag_names: str | list[str] | None = None,
+    ) -> None:
+        super().__init__()
+        require_count("batch_size", batch_size)
+        self.batch_size = batch_size
+        self._name = SAMPLE if corpus is None and not (train or dev or test) else corpus
+        self._files = {"train": train, "dev": dev, "test": test, "predict": predict}
+        self._reading: dict[str, Any] = {
+            "encoding": encoding,
+            "tag_field": tag_field,
+            "text_field": text_field,
+            "tag_names": tag_names,
+        }
+        self._labelled: dict[str, list[Sentence]] = {}
+
+    def setup(self, stage: str) -> None:
+        """Reads what `fit` needs now, so that a bad file stops it before any long work."""
+        if stage != "fit":
+            return
+        self.train_dataloader()
+        if self._has("dev"):
+            self.val_dataloader()
+        elif self.trainer:
+            self.trainer.limit_val_batches = 0
+
+    def train_dataloader(self) -> DataLoader[Any]:
+        return self._loader(self._labelled_split("train"), shuffle=True)
+
+    def val_dataloader(self) -> DataLoader[Any]:
+        return self._loader(self._labelled_split("dev"))
+
+    def test_dataloader(self) -> DataLoader[Any]:
+        return self._loader(self._labelled_split("test"))
+
+    def predict_dataloader(self) -> DataLoader[Any]:
+        if file := self._files["predict"]:
+            return self._loader(list(sentences_of(file, "test", **self._reading)))
+        if not self._has("test"):
+            raise InputError("there is no text to tag: name it with --data.predict FILE")
+        return self._loader(list(self._split("test")))
+
+    def _loader(self, sentences: Any, *, shuffle: bool = False) -> DataLoader[Any]:
+        return DataLoader(sentences, batch_size=self.batch_size, shuffle=shuffle, collate_fn=list)
+
+    @cached_property
+    def _corpus(self) -> Corpus | None:
+        return None if self._name is None else as_corpus(self._name, **self._reading)
+
+    def _has(self, split: str) -> bool:
+        return bool(self._files[split]) or (
+            self._corpus is not None and split in (self._corpus.splits or ["train"])
+        )
+
+    def _split(self, split: str) -> Corpus:
+        if not self._has(split):
+            raise InputError(f"there is no {split} split: name one with --data.{split} FILE")
+        text: Any = self._files[split] or self._corpus
+        return sentences_of(text, split, **self._reading)
+
+    def _labelled_split(self, split: str) -> list[Sentence]:
+        if split not in self._labelled:
+            corpus = self._split(split)
+            self._labelled[split] = labelled(corpus, corpus.name)
+        return self._labelled[split]

@@ -1,0 +1,56 @@
+"""The tagger that `TaggerModule` starts from: a new one for `fit`, a saved one for the rest."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from lightdal.active.task import Setup
+from lightdal.corpus import Sentence, TagSet
+from lightdal.encoders import cached_features, open_encoder
+from lightdal.errors import InputError
+from lightdal.taggers import TextTagger, load_tagger
+from lightdal.taggers.own_encoder import is_fine_tuned
+from lightdal.taggers.trainable import TrainableTagger, require_tunable
+
+log = logging.getLogger(__name__)
+SAMPLE_WORDS = 5000
+
+
+def untrained(
+    setup: Setup, sentences: list[Sentence], tagset: TagSet, *, fine_tune: bool
+) -> TrainableTagger:
+    """The projection is fitted to the text: to a sample, if the encoder is about to change."""
+    if setup.source:
+        setup.source.require_shared_labels(tagset)
+    encoder, words = setup.open_encoder(), [sentence.tokens for sentence in sentences]
+    if fine_tune:
+        require_tunable(encoder)
+        words = sample_of(sentences)
+    projection, head = setup.fit_to(cached_features(encoder, words, "the training text"), tagset)
+    head.reset(np.random.default_rng(torch.initial_seed()))
+    start = TextTagger.of(encoder, projection, head)
+    if fine_tune:  # Let go of the frozen copy of the model.
+        start = replace(start, encoder=open_encoder(encoder.name))
+    return TrainableTagger(start, fine_tune=fine_tune)
+
+
+def sample_of(sentences: list[Sentence]) -> list[tuple[str, ...]]:
+    step = max(sum(map(len, sentences)) // SAMPLE_WORDS, 1)
+    return [sentence.tokens for sentence in sentences[::step]]
+
+
+def fitted(folder: str | None, encoder: str | None, root: Path) -> TrainableTagger:
+    """The tagger in `folder`, or else the one that `fit` left under `root`."""
+    path = Path(folder or root / "tagger")
+    if not folder and not path.is_dir():
+        raise InputError(
+            f"there is no fitted tagger in {path}: run fit first, with the same "
+            "--trainer.default_root_dir, or give --model.tagger DIR or --ckpt_path FILE"
+        )
+    log.info("Using the tagger in %s", path)
+    # After fine-tuning, `encoder` names the model that the tagger's own one started from.
+    own = (path / "encoder").is_dir() and is_fine_tuned(load_tagger(path).encoder)
+    return TrainableTagger(load_tagger(path, None if own else encoder), fine_tune=False)

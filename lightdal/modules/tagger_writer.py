@@ -1,0 +1,63 @@
+"""The callback that writes what `predict` finds."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lightning import LightningModule, Trainer
+from lightning.pytorch.callbacks import BasePredictionWriter
+
+from lightdal.corpus import FORMATS, Sentence
+from lightdal.errors import InputError, require_choice
+from lightdal.modules.checkpoints import of_each_rank
+from lightdal.modules.tagger_batches import sentences_in
+from lightdal.taggers.predictions import write_predictions
+
+log = logging.getLogger(__name__)
+
+
+class PredictionWriter(BasePredictionWriter):
+    """Writes `TaggerModule`'s predictions to one file, in the data's order, from any ranks.
+
+    Args:
+        format: `jsonl`, `conll`, `label-studio` or `doccano`.
+        path: By default `predictions` and the format's ending, in the trainer's `default_root_dir`.
+    """
+
+    def __init__(self, format: str = "jsonl", path: str | Path | None = None) -> None:
+        super().__init__("batch")
+        require_choice("format", format, FORMATS)
+        if path and Path(path).is_dir():
+            raise InputError(f"{path} is a folder: name a file to write")
+        self.format, self.path = format, path
+        self._tagged: dict[tuple[int, int], Sentence] = {}
+
+    def on_predict_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._tagged = {}
+
+    def write_on_batch_end(
+        self,
+        trainer: Trainer,
+        pl_module: LightningModule,
+        prediction: list[list[str]],
+        batch_indices: Sequence[int] | None,
+        batch: Any,
+        batch_idx: int,
+        dataloader_idx: int,
+    ) -> None:
+        sentences = sentences_in(batch, pl_module.hparams.get("tags"))
+        for i, (sentence, tags) in enumerate(zip(sentences, prediction, strict=True)):
+            # An iterable dataset has no indices.
+            turn = len(self._tagged) * trainer.world_size + trainer.global_rank
+            place = batch_indices[i] if batch_indices else turn
+            self._tagged[dataloader_idx, place] = replace(sentence, tags=tuple(tags), origins=None)
+
+    def on_predict_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        tagged = {key: value for part in of_each_rank(self._tagged) for key, value in part.items()}
+        if trainer.is_global_zero:
+            ending = {"conll": "conll", "label-studio": "json"}.get(self.format, "jsonl")
+            path = Path(self.path or Path(trainer.default_root_dir, f"predictions.{ending}"))
+            count = write_predictions((tagged[key] for key in sorted(tagged)), self.format, path)
+            log.info("Wrote %s sentences to %s", f"{count:,}", path)

@@ -1,0 +1,44 @@
+"""Labelled and partly labelled sentences as training data."""
+
+import logging
+from collections.abc import Sequence
+
+from lightdal.corpus import Ints, Packed, Sentence, TagSet
+from lightdal.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def labelled(sentences: Sequence[Sentence], name: str) -> list[Sentence]:
+    """The sentences that have at least one tag."""
+    kept = [sentence for sentence in sentences if any(sentence.tags or ())]
+    if not kept:
+        raise InputError(
+            f"{name} has no tags. If they are in another column or key, name it with --tag-field."
+        )
+    if len(kept) < len(sentences):
+        log.info("%s: %s sentences without tags left out", name, f"{len(sentences) - len(kept):,}")
+    return kept
+
+
+def tagset_of(sentences: Sequence[Sentence], name: str, labels: Sequence[str] = ()) -> TagSet:
+    """The label set is `labels`, or else what the sentences use."""
+    tagset = TagSet.of(tag for sentence in sentences for tag in sentence.tags or ())
+    if labels:
+        tagset = TagSet(tuple(labels), tagset.scheme)
+    if not tagset.labels:
+        raise InputError(f"{name} has no entities to learn from: every tag is O")
+    return tagset
+
+
+def codes_of(sentences: Sequence[Sentence], tagset: TagSet) -> Ints:
+    """(tokens,) with -1 where the tag is not known."""
+    codes = []
+    for sentence in sentences:
+        try:
+            codes.append(tagset.encode(sentence.tags or [None] * len(sentence)))
+        except InputError as error:
+            raise InputError(
+                f"{sentence.where or ' '.join(sentence.tokens[:8])}: {error}"
+            ) from None
+    return Packed.of(codes).values
