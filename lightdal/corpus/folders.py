@@ -1,10 +1,15 @@
 """Finding the files of a corpus, and its splits, in a folder."""
 
+import logging
 import re
 from pathlib import Path
 
+from lightdal.corpus.limits import brief
 from lightdal.errors import InputError
 
+log = logging.getLogger(__name__)
+OTHER_FILES = {1: 0, 2: 5, 3: 50}
+"""How many other files may lie beside one, two and three splits."""
 SPLITS = {
     "train": r"train(ing)?",
     "dev": r"dev(el|elopment)?|val(id|idation)?|testa",
@@ -39,6 +44,15 @@ def files_under(path: Path) -> list[Path]:
     return [file for entry in inside for file in files_under(entry)]
 
 
+def check_parts(paths: list[Path]) -> None:
+    """Numbered parts are joined. Other namesakes may be copies in two formats, or predictions."""
+    if len({re.sub(r"\d+", "", path.name) for path in paths}) > 1:
+        raise InputError(
+            f"{paths[0].parent}: {brief([path.name for path in paths])} all name one split. "
+            "Name the file that you mean, or move the others."
+        )
+
+
 def split_of(name: str) -> str | None:
     """The split that a name says; of several, the last."""
     for word in reversed(
@@ -55,9 +69,10 @@ def find_splits(folder: Path) -> dict[str, list[Path]]:
     found = [(split_of(path.name), path) for path in entries(folder)]
     splits = {name: [path for split, path in found if split == name] for name in SPLITS}
     splits = {name: paths for name, paths in splits.items() if paths}
-    # One document called "test results" or "train times" does not make its folder a corpus.
-    if len(splits) == 1 and sum(split is None for split, _ in found) >= sum(
-        map(len, splits.values())
-    ):
+    others = [path.name for split, path in found if split is None]
+    # Documents called "test results" and "train times" do not make their folder a corpus.
+    if not splits or len(others) > OTHER_FILES[len(splits)]:
         return {}
+    if others:
+        log.info("%s: not read, since they name no split: %s", folder, brief(others))
     return splits

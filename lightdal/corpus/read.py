@@ -11,7 +11,7 @@ from pathlib import Path
 
 from lightdal.corpus import names
 from lightdal.corpus.corpus import Corpus, FileCorpus, SplitCorpus
-from lightdal.corpus.folders import SPLITS, files_under, find_splits
+from lightdal.corpus.folders import SPLITS, check_parts, files_under, find_splits
 from lightdal.corpus.notes import Notes
 from lightdal.corpus.recognition import rows_of
 from lightdal.corpus.row import Row
@@ -49,7 +49,7 @@ def read_corpus(
         tag_field: Where the tags are: a key, a header, or a column counted from 1 or from -1.
         text_field: Where the text or the tokens are, in the same way.
         tag_names: What the integer tags 0, 1, ... mean.
-        repair: False leaves an entity that opens with `I-` so, for strict scoring.
+        repair: False keeps ill-formed entities and `S-` and `E-` marks, for strict scoring.
     """
     options = Options.of(encoding, tag_field, text_field, tag_names, repair)
     name = os.fspath(path_or_name)
@@ -112,6 +112,7 @@ def _rows(paths: list[Path], options: Options, notes: Notes) -> list[Row]:
 
 @_no_collection()
 def _corpus(name: str, paths: list[Path], options: Options) -> Corpus:
+    check_parts(paths)
     notes = Notes()
     sentences: list[Sentence] = []
     last: Row | None = None

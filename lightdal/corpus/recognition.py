@@ -35,6 +35,8 @@ def rows_of(source: Source) -> list[Row]:
         return conllu.read(source)
     if layout := find_layout(source):
         return conll.read(source, layout)
+    if all(line.startswith("-DOCSTART-") or not line.strip() for line in source.lines):
+        return []
     if table.recognise(source):
         return list(table.read(source))
     sentences = split_text(source.text, document=source.path.name, locate=source.at)

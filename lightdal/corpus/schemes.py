@@ -32,10 +32,11 @@ def to_iob2(
 ) -> list[Tags]:
     """Convert a file's tags. Tags that are not entity tags, such as parts of speech, are kept.
 
-    `locate(row, token)` names a place for messages. Without `repair`, `I-` may open an entity.
+    `locate(row, token)` names a place for messages. Without `repair`, marks are only respelled:
+    `I-` may open an entity, and `S-` and `E-` stay.
     """
     counts = Counter(chain.from_iterable(rows))
-    steps = _steps(Counter({tag: n for tag, n in counts.items() if tag is not None}), notes)
+    steps = _steps(Counter({tag: n for tag, n in counts.items() if tag is not None}), notes, repair)
     if steps is None:
         return list(rows)
     if stray := counts.keys() - steps.keys() - {None}:
@@ -44,7 +45,7 @@ def to_iob2(
             f"{locate(i, j)}: unknown tag {brief(rows[i][j])}; the others are entity tags, such as "
             "O, B-PER and I-PER. Correct it, or choose other tags with --tag-field."
         )
-    names = {kind: (f"B-{kind}", f"I-{kind}") for kind, _, _ in steps.values() if kind}
+    names = {kind: [f"{mark}-{kind}" for mark in "BISE"] for kind, _, _ in steps.values() if kind}
     known: dict[Tags, tuple[Tags, list[int], int]] = {}
     converted = [
         known.get(row) or known.setdefault(row, _convert(row, steps, names, repair)) for row in rows
@@ -58,7 +59,7 @@ def to_iob2(
     return [tags for tags, _, _ in converted]
 
 
-def _steps(counts: Counter[str], notes: Notes) -> dict[str, Step] | None:
+def _steps(counts: Counter[str], notes: Notes, repair: bool) -> dict[str, Step] | None:
     """What each valid tag does, or None if these are not entity tags."""
     steps: dict[str, Step] = dict.fromkeys(OUTSIDE, (None, False, False))
     inside = counts.keys() - OUTSIDE
@@ -69,7 +70,7 @@ def _steps(counts: Counter[str], notes: Notes) -> dict[str, Step] | None:
     if marked and 2 * (outside + sum(counts[tag] for tag in marked)) >= counts.total():
         if UNTYPED in marked.values() and inside & LETTERS:
             notes.say(f"the tags have no types, so entities got the type {UNTYPED}")
-        if any(tag[0] not in "BI" or tag[1:2] == "_" for tag in marked):
+        if repair and any(tag[0] not in "BI" or tag[1:2] == "_" for tag in marked):
             notes.say("tags were converted to IOB2")
         return steps | {
             t: (kind, t[0] in "BSUbsu", t[0] in "ELSUelsu") for t, kind in marked.items()
@@ -81,7 +82,7 @@ def _steps(counts: Counter[str], notes: Notes) -> dict[str, Step] | None:
 
 
 def _convert(
-    row: Tags, steps: dict[str, Step], names: dict[str, tuple[str, str]], repair: bool
+    row: Tags, steps: dict[str, Step], names: dict[str, list[str]], repair: bool
 ) -> tuple[Tags, list[int], int]:
     """IOB2 tags, the places where an entity opened without a mark, and how many opened with one."""
     tags: list[str | None] = []
@@ -101,7 +102,7 @@ def _convert(
                 opens = True
             elif opens and kind != current:
                 marked += 1
-            tags.append(names[kind][not opens])
+            tags.append(names[kind][(not opens) + 2 * (closes and not repair)])
             current = None if closes else kind
         unknown = tag is None
     return tuple(tags), loose, marked

@@ -44,7 +44,7 @@ def split_text(
         end, where = start + len(part), locate(bisect_left(line_ends, start) + 1)
         bounds = token_bounds(part, where)
         if inner := edges[bisect_left(edges, start) : bisect_left(edges, end)]:
-            bounds = cut(bounds, (edge - start for edge in inner))
+            bounds = cut(part, bounds, (edge - start for edge in inner))
         tokens = tuple([part[a:b] for a, b in bounds])
         sentences.append(
             Sentence(tokens, None, part, tuple(bounds), None, None, where, document, start)

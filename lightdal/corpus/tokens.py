@@ -16,7 +16,7 @@ TOKEN = regex.compile(
     | (?:https?://|www\.)[^\s<>"{UNSPACED}，。]*[[\w/=]--[{UNSPACED}]]
     | [A-Za-z0-9][A-Za-z0-9._+\-]{{0,63}}+@[A-Za-z0-9\-]++(?:\.[A-Za-z0-9\-]++)++
     | \d++(?:[.,:]\d++)++                               # 1,234.5 and 12:30
-    | (?:[\p{{Lu}}\p{{Ll}}]\.){{2,}}+(?!\w)             # U.S. and e.g.
+    | (?:[\p{{Lu}}\p{{Ll}}]\.){{2,10}}+(?!\w)             # U.S. and e.g.
     | (?:[Lcdjlmnst]|qu|[dn][ae]ll|all|sull)['’](?=\p{{L}}{{2}})   # l' before Europe
     | ['’][sS](?!\w)                                    # 's after Anna
     | [\#@]?[[\p{{L}}\p{{N}}_]--[{UNSPACED}]]
@@ -28,6 +28,8 @@ TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.V1,
 )
+JOINED = regex.compile(r"[\p{M}\p{Emoji_Modifier}\u200d]|(?<=\u200d)")
+CUT = "words cut in two where a span starts or ends"
 
 
 def token_bounds(text: str, where: str) -> list[tuple[int, int]]:
@@ -36,12 +38,12 @@ def token_bounds(text: str, where: str) -> list[tuple[int, int]]:
     return [match.span() for match in islice(TOKEN.finditer(text), SENTENCE_TOKENS + 1)]
 
 
-def cut(bounds: list[tuple[int, int]], edges: Iterable[int]) -> list[tuple[int, int]]:
-    """Part any token that has one of `edges` inside it."""
+def cut(text: str, bounds: list[tuple[int, int]], edges: Iterable[int]) -> list[tuple[int, int]]:
+    """Part any token that has one of `edges` inside it, though never a letter from its accent."""
     pending, parts = sorted(set(edges), reverse=True), []
     for start, end in bounds:
         while pending and pending[-1] < end:
-            if (edge := pending.pop()) > start:
+            if (edge := pending.pop()) > start and not JOINED.match(text, edge):
                 parts.append((start, edge))
                 start = edge
         parts.append((start, end))
@@ -50,5 +52,5 @@ def cut(bounds: list[tuple[int, int]], edges: Iterable[int]) -> list[tuple[int, 
 
 def tokenize(text: str, *, edges: Iterable[int] = (), where: str = "") -> Sentence:
     """The whole of `text` as one sentence. No token crosses an offset in `edges`."""
-    bounds = cut(token_bounds(text, where), edges)
+    bounds = cut(text, token_bounds(text, where), edges)
     return Sentence(tuple(text[a:b] for a, b in bounds), None, text, tuple(bounds), where=where)

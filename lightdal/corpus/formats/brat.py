@@ -13,6 +13,7 @@ from lightdal.corpus.sentence import Span
 from lightdal.corpus.source import Source
 from lightdal.corpus.spans import EMPTY, check_span, label_spans
 from lightdal.corpus.splitting import split_text
+from lightdal.corpus.tokens import CUT, token_bounds
 from lightdal.errors import InputError
 
 TEXT_BOUND = re.compile(r"T\S*\s+(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:[\t ](.*))?")
@@ -48,6 +49,9 @@ def read(source: Source) -> list[Row]:
     inner = [_trimmed(span, text) for span in spans]
     sentences = split_text(text, document=source.path.stem, keep=inner, locate=source.at)
     notes.add("spans trimmed of white space", str(source.path), len(set(spans) - set(inner)))
+    for sentence in sentences:
+        whole = token_bounds(sentence.text or "", sentence.where)
+        notes.add(CUT, sentence.where, len(sentence) - len(whole))
     starts = [sentence.start for sentence in sentences]
     inside: list[list[Span]] = [[] for _ in sentences]
     for start, end, label in inner:

@@ -100,7 +100,9 @@ def _sentences(
         tags = () if layout.tag is None else tuple(row[layout.tag].strip() for row in part)
         for what, column in (("token", tokens), ("tag", tags)):
             if "" in column:
-                raise InputError(f"{source.at(number + column.index(''))}: the {what} is empty")
+                raise InputError(
+                    f"{source.at(number + column.index(''))}: this row's {what} is empty"
+                )
         yield tokens, tags
         number += len(part)
 

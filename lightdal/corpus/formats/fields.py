@@ -8,7 +8,7 @@ from lightdal.corpus.row import Row, checksum, row_of
 from lightdal.corpus.sentence import Bounds, Sentence, Span, Tags, align
 from lightdal.corpus.source import Source
 from lightdal.corpus.spans import tags_of
-from lightdal.corpus.tokens import cut, token_bounds
+from lightdal.corpus.tokens import CUT, cut, token_bounds
 from lightdal.errors import InputError
 
 Record = Mapping[str, Any]
@@ -113,7 +113,9 @@ def spans_row(
     tokens = tuple(filter(str.strip, tokens_of(given, where))) if isinstance(given, list) else ()
     if raw := not (bounds := align(tokens, text)):
         source.notes.add("texts tokenized anew, since their tokens differ", where, bool(tokens))
-        bounds = tuple(cut(token_bounds(text, where), (i for s in spans or () for i in s[:2])))
+        whole = token_bounds(text, where)
+        bounds = tuple(cut(text, whole, (edge for span in spans or () for edge in span[:2])))
+        source.notes.add(CUT, where, len(bounds) - len(whole))
         tokens = tuple([text[start:end] for start, end in bounds])
     if spans is None:
         return Row(sentence_of(record, id_key, where, tokens, text, bounds), "unlabelled", raw=raw)

@@ -10,6 +10,7 @@ from lightdal.corpus.formats import fields
 from lightdal.corpus.formats.fields import Record, expect
 from lightdal.corpus.limits import brief
 from lightdal.corpus.row import Row, is_suggestion, row_of, suggestion_mark
+from lightdal.corpus.schemes import mostly_entity_tags
 from lightdal.corpus.sentence import Sentence, Span, Tags, align, runs
 from lightdal.corpus.source import Source
 from lightdal.errors import InputError
@@ -76,6 +77,10 @@ def read(record: Record, tags: Tags | None, where: str, source: Source) -> Row:
     if (found := token_key(record, source)) is None:
         if spans is None and record.get("tokens") is not None:
             expect(record["tokens"], list, "the tokens", where)
+        tagged = record.get(source.options.tag_field or "tags") or record.get("ner_tags")
+        # Without tokens, `tags` is as often a document's keywords.
+        if spans is None and isinstance(tagged, list) and mostly_entity_tags(map(str, tagged)):
+            raise InputError(f"{where}: there are tags but no list of tokens for them")
         return fields.spans_row(
             record, fields.text_of(record, where, source), spans, where, source, key
         )

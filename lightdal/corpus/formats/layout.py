@@ -15,6 +15,7 @@ TOKEN_NAMES = ("token", "tokens", "word", "words", "form", "text")
 TAG_NAMES = ("ner", "ner_tag", "ner_tags", "ne", "tag", "tags", "label", "labels", "gold", "upos")
 SENTENCE_NAMES = ("sentence", "sentence_id", "sentence id", "sentence #", "sent_id", "sent")
 SAMPLE_LINES = 2000
+SAMPLE_WIDTH = 10_000
 COMMENT = re.compile(r"#\s*([\w.:-]+(?: id)?) ?=(?: (?=.)|(?=\S))(.*)")
 
 
@@ -53,11 +54,13 @@ class Layout:
 
 def find_layout(source: Source) -> Layout | None:
     """None if this is not a file of columns."""
-    lines = [line for line in source.lines[:SAMPLE_LINES] if line.strip()]
+    lines = [line[:SAMPLE_WIDTH] for line in source.lines[:SAMPLE_LINES] if line.strip()]
     lines = [line for line in lines if not line.startswith("-DOCSTART-")]
     lines = [line for line in lines if line[0] != "#"] or [x for x in lines if not COMMENT.match(x)]
     declared = source.path.suffix.lower() in SUFFIXES
     candidates = [(by_tabs, ""), (by_spaces, ""), (by_csv(","), ","), (by_csv(";"), ";")]
+    if lines and re.fullmatch(r'"[^"]+"\t".*"', lines[0]):
+        candidates[0] = (by_csv("\t"), "\t")
     for split, delimiter in candidates if lines else []:
         rows = [split(line) for line in lines if line.strip(f" \t{delimiter}")]
         widths = Counter(len(row) for row in rows if len(row) > 1)
@@ -82,7 +85,7 @@ def find_layout(source: Source) -> Layout | None:
 
 def _is_header(source: Source, rows: list[list[str]]) -> bool:
     names = {*TAG_NAMES, "pos", (source.options.tag_field or "tag").lower()}
-    if any(map(is_entity_tag, rows[0][1:])):
+    if any(map(is_entity_tag, rows[0])):
         return False
     return any(cell.lower() in names for cell in rows[0]) or (
         len(rows) > 1 and mostly_entity_tags(row[-1] for row in rows[1:])
@@ -90,22 +93,27 @@ def _is_header(source: Source, rows: list[list[str]]) -> bool:
 
 
 def _holds_tags(columns: list[tuple[str, ...]], evenness: float, spreadsheet: bool) -> bool:
-    if any(10 * sum(" " in cell for cell in column) > 3 * len(column) for column in columns[:2]):
-        return not spreadsheet and mostly_entity_tags(columns[-1]) and len(columns) == 2
-    if any(mostly_entity_tags(c) and (evenness > 0.9 or c is columns[-1]) for c in columns[1:]):
+    """Whether these are tokens and tags, not prose whose lines happen to have as many words."""
+    tags, rows = columns[-1], len(columns[0])
+    if any(10 * sum(" " in cell for cell in column) > 3 * rows for column in columns):
+        return not spreadsheet and any(map(_are_entity_tags, columns))
+    if _are_entity_tags(tags) and (rows > 1 or len(columns) <= 5):
         return True
-    tags = columns[-1]
-    if spreadsheet or evenness < 0.65 or len(tags) < 2:
+    if rows > 2 and evenness > 0.9 and any(map(_are_entity_tags, columns)):
+        return True
+    tokens = columns[len(columns) > 2 and _counts_up(columns[0])]
+    if spreadsheet or evenness < 0.65 or rows < 2 or sum(map(len, tokens)) > 12 * rows:
         return False
-    few = 4 * len(set(tags)) <= len(set(columns[-2 if _counts_up(columns[0]) else 0]))
-    wordy = 2 * sum(tag[-1:] in ".!?。" for tag in tags) > len(tags)
-    return not wordy and (
-        few or (not any(c.islower() for tag in tags for c in tag) and _cased(tags))
-    )
+    if 2 * sum(tag[-1:] in ".!?。" for tag in tags) > rows:
+        return False
+    numbers = all(len(tag) < 3 and tag.isdigit() for tag in tags)
+    return numbers or "".join(tags).isupper() or 4 * len(set(tags)) <= len(set(tokens))
 
 
-def _cased(tags: Sequence[str]) -> bool:
-    return all(len(tag) < 3 and tag.isdigit() for tag in tags) or any(map(str.isupper, tags))
+def _are_entity_tags(column: Sequence[str]) -> bool:
+    """`I`, `o` and `e-mail` could be tags, but are words unless plainer tags stand among them."""
+    clear = any(tag in ("O", "B") or re.match(r"[BISUb]-|i-", tag) for tag in column)
+    return clear and mostly_entity_tags(column)
 
 
 def _one_token_per_line(source: Source, lines: list[str]) -> bool:
@@ -136,7 +144,8 @@ def _choose_columns(
         return next((names.index(name) for name in choices if name in names), None)
 
     numbered = width > 2 and _counts_up(columns[0])
-    token = named(TOKEN_NAMES) or int(numbered)
+    tag_first = width == 2 and _are_entity_tags(columns[0]) and not mostly_entity_tags(columns[1])
+    token = named(TOKEN_NAMES) or int(numbered or tag_first)
     if options.text_field is not None:
         token = source.column("--text-field", options.text_field, header, width)
     if options.tag_field is not None:

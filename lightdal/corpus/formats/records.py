@@ -12,15 +12,19 @@ from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
 SUFFIXES = {".json", ".jsonl", ".ndjson"}
+OPENING = re.compile(
+    r'\s*+(?:(?://|#|```).*\s*+){0,3}+(?:(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:|\[\s*+\]\s*+$)'
+)
 SPACE = re.compile(r"[ \t\r\n]*")
 SURROGATE = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{2})", re.I)
 NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}\n'))
 
 
 def recognise(source: Source) -> bool:
-    if re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\]\s*$', source.text):
+    """Also when a comment or a Markdown fence comes first: that is broken JSON, not raw text."""
+    if OPENING.match(source.text):
         return True
-    return source.path.suffix.lower() in SUFFIXES and source.text.lstrip()[:1] in ("[", "{", '"')
+    return source.path.suffix.lower() in SUFFIXES and source.text.lstrip()[:1] in tuple('[{"')
 
 
 def read(source: Source) -> list[tuple[str, Any]]:

@@ -1,0 +1,18 @@
+import json
+
+import pytest
+
+
+@pytest.fixture
+def file(tmp_path):
+    """Write text, bytes or JSON records to a file, and return its path."""
+
+    def write(content, name="data.txt"):
+        if isinstance(content, list):
+            content = "".join(json.dumps(record) + "\n" for record in content)
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write

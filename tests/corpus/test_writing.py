@@ -1,0 +1,133 @@
+import argparse
+import io
+import json
+import logging
+import random
+import runpy
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from lightdal.cli import convert
+from lightdal.corpus import (
+    FORMATS,
+    Sentence,
+    label_studio_config,
+    read_corpus,
+    read_rows,
+    tokenize,
+    write_corpus,
+)
+from lightdal.errors import InputError
+
+FUZZ = runpy.run_path(str(Path(__file__).with_name("fuzz_readers.py")))
+PLACE = replace(tokenize(" 😀 to\r\nNew York."), tags=("O", "O", "B-LOC", "I-LOC", "O"), id="s1")
+ODD = Sentence(["#", "St. Ives", "U.K", '"'], ["O", "B-work of art", "B-work of art", "O"], id="s2")
+NOTHING = Sentence(["Hi"], ["O"], id="s3")
+PARTIAL = Sentence(["a", "b"], [None, "B-X"], origins=[None, "guide"])
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        [PLACE, ODD, NOTHING],
+        [Sentence(["I", "ran", "."], ["PRON", "VERB", "PUNCT"], id="a")],
+        [Sentence(["No", "tags", "U.K"], id="a"), Sentence(["#here"], id="b")],
+    ],
+    ids=["entities", "plain", "unlabelled"],
+)
+def test_round_trip(tmp_path, format, sentences):
+    assert write_corpus(sentences, format, tmp_path / "out") == len(sentences)
+    for before, after in zip(sentences, read_corpus(tmp_path / "out"), strict=True):
+        assert (after.tokens, after.tags) == (before.tokens, before.tags)
+        if format != "conll":
+            assert (after.id, after.layout()) == (before.id, before.layout())
+
+
+def written(sentences, format, **options):
+    write_corpus(sentences, format, out := io.StringIO(), **options)
+    return out.getvalue()
+
+
+def test_offsets_are_in_each_tools_units():
+    assert json.loads(written([PLACE], "jsonl"))["spans"] == [
+        {"start": 7, "end": 15, "label": "LOC"}
+    ]
+    row = json.loads(written([PLACE], "doccano"))
+    assert row["label"] == [[8, 16, "LOC"]]
+    assert "id" not in row
+    (task,) = json.loads(written([PLACE], "label-studio"))
+    value = task["annotations"][0]["result"][0]["value"]
+    assert value == {"start": 7, "end": 15, "text": "New York", "labels": ["LOC"]}
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_suggestion_is_a_label_only_once_somebody_changes_it(file, format):
+    batch = written([PLACE, NOTHING], format, suggested_by="tagger")
+    rows, _ = read_rows(file(batch))
+    assert [row.sentence.id for row in rows] == ["s1", "s3"]
+    assert {row.status for row in rows} == {
+        "unlabelled" if format == "label-studio" else "suggested"
+    }
+    if format != "label-studio":
+        assert rows[1].sentence.origins == ("tagger",)
+        rows, _ = read_rows(file(batch.replace("LOC", "ORG")))
+        assert [row.status for row in rows] == ["labelled", "suggested"]
+        assert rows[0].sentence.origins is None
+
+
+@pytest.mark.parametrize(("old", "new"), [('-LOC"', '-ORG"'), ('"LOC"', '"ORG"')])
+def test_in_a_jsonl_batch_editing_either_tags_or_spans_is_enough(file, old, new):
+    (row,), _ = read_rows(file(written([PLACE], "jsonl", suggested_by="guide").replace(old, new)))
+    assert (row.status, row.sentence.spans()) == ("labelled", [(7, 15, "ORG")])
+
+
+@pytest.mark.parametrize("format", ["label-studio", "doccano"])
+def test_origins_hold_until_the_tags_are_corrected(file, format):
+    text = written([replace(PLACE, origins=("guide",) * 5)], format)
+    assert read_corpus(file(text))[0].origins == ("guide",) * 5
+    assert read_corpus(file(text.replace("LOC", "ORG")))[0].origins is None
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_only_jsonl_holds_partial_labels(tmp_path, caplog, format):
+    with caplog.at_level(logging.INFO):
+        write_corpus([PLACE, PARTIAL], format, tmp_path / "out")
+    kept = [(s.tags, s.origins) for s in read_corpus(tmp_path / "out")[1:]]
+    assert kept == ([(PARTIAL.tags, PARTIAL.origins)] if format == "jsonl" else [])
+    assert ("1 of 2 sentences left out" in caplog.text) == (format != "jsonl")
+
+
+def test_a_failed_write_leaves_the_old_file(file):
+    path = file("old")
+    with pytest.raises(InputError, match="conll cannot hold"):
+        write_corpus([PLACE, Sentence(["a\nb"], ["O"])], "conll", path)
+    assert (path.read_text(), list(path.parent.iterdir())) == ("old", [path])
+    with pytest.raises(InputError, match="cannot write"):
+        write_corpus([PLACE], "conll", path / "below")
+
+
+def test_the_labelling_config_escapes_labels():
+    labels = ["PER", 'R&D <"x">']
+    view = ElementTree.fromstring(label_studio_config(labels))
+    assert [label.get("value") for label in view.iter("Label")] == labels
+
+
+def test_convert(file, capsys):
+    parser = argparse.ArgumentParser()
+    convert.add_arguments(parser)
+    path = file([{"tokens": ["Zoë", "ran"], "ner_tags": [1, 0]}])
+    arguments = [str(path), "--format", "conll", "--tag-names", "O,B-PER"]
+    convert.run(parser.parse_args(arguments))
+    assert capsys.readouterr().out == "Zoë\tB-PER\nran\tO\n\n"
+    convert.run(parser.parse_args([*arguments, "--out", str(path)]))
+    assert path.read_bytes() == "Zoë\tB-PER\nran\tO\n\n".encode()
+
+
+@pytest.mark.parametrize("reader", FUZZ["SEEDS"])
+def test_a_little_fuzzing(tmp_path, reader):
+    assert set(islice(FUZZ["fuzz"](reader, tmp_path, random.Random(1)), 150)) == {True, False}
