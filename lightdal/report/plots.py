@@ -52,9 +52,11 @@ def plots(comparison: Comparison) -> Iterator[Plot]:
 
 
 def _curves(comparison: Comparison) -> Plot:
-    figure, (left, right) = panels(f"Learning curves on {comparison.title}", 2, 4.2)
+    curves = any(arm.has_curve for arm in comparison.arms)
+    title = f"{'Learning curves' if curves else 'Scores'} on {comparison.title}"
+    figure, (left, right) = panels(title, 2, 4.2)
     _draw(right, comparison, "tokens", "score")
-    if any(arm.has_curve for arm in comparison.arms):
+    if curves:
         _draw(left, comparison, "sentences", "score")
         caption = f"{BANDS} Long sentences teach more and cost more: the right panel counts that."
     else:
@@ -141,7 +143,8 @@ def _draw(axes: Axes, comparison: Comparison, x: str, y: str) -> None:
         if not (curve := band(arm.runs, x, y)):
             continue
         mean, margin = scale * curve.mean, scale * curve.margin
-        axes.fill_between(curve.x, mean - margin, mean + margin, color=arm.colour, alpha=0.14, lw=0)
+        limits = np.clip([mean - margin, mean + margin], 0, 100 if y in SHARES else None)
+        axes.fill_between(curve.x, *limits, color=arm.colour, alpha=0.14, linewidth=0)
         axes.plot(curve.x, mean, color=arm.colour, linewidth=1.6)
         axes.errorbar(curve.x[-1], mean[-1], margin[-1], fmt=marker, color=arm.colour, ms=5.5, lw=1)
         # The first few labels score near zero, and would squash the part that matters.
