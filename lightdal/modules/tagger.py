@@ -15,13 +15,12 @@ from torch import Tensor
 
 from lightdal.active.task import DIMENSIONS, Setup
 from lightdal.corpus import Sentence
-from lightdal.encoders import open_encoder
 from lightdal.errors import InputError, require_range
-from lightdal.modules import checkpoints, tagger_start
+from lightdal.modules import tagger_start
 from lightdal.modules.tagger_batches import in_iob2, items_of, labels_in, loaders_in, sentences_in
 from lightdal.modules.tagger_scores import Scores
 from lightdal.storage import PathLike
-from lightdal.taggers import TextTagger, load_tagger
+from lightdal.taggers import load_tagger
 from lightdal.taggers.supervision import codes_of, labelled, tagset_of
 from lightdal.taggers.trainable import TrainableTagger
 
@@ -164,29 +163,13 @@ class TaggerModule(LightningModule):
     def on_test_epoch_end(self) -> None:
         self._log_scores("test")
 
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        settings, arrays = self.network.exported().state()
-        tensors = {name: torch.tensor(array) for name, array in arrays.items()}
-        checkpoints.store(
-            checkpoint, tagger=settings, arrays=tensors, fine_tunes=self.network.fine_tunes
-        )
+    def get_extra_state(self) -> dict[str, Any]:
+        """The network's shape comes from data, so the state dict says how to build it again."""
+        return tagger_start.description(self.fitted)
 
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        saved = checkpoints.stored(checkpoint)
-        if "tagger" not in saved:
-            raise InputError("this checkpoint is not a TaggerModule's")
-        arrays = {name: tensor.cpu().numpy() for name, tensor in saved["arrays"].items()}
-        encoder = open_encoder(saved["tagger"]["encoder"])
-        tagger = TextTagger.restored(encoder, saved["tagger"], arrays)
-        if self.fitted is None:
-            self.fitted = TrainableTagger(tagger, fine_tune=saved["fine_tunes"])
-        self.fitted.start.require_encoder(encoder)
-        if self.fitted.tagset != tagger.head.tagset:
-            raise InputError(
-                f"the checkpoint was made for the labels {', '.join(tagger.labels)}: resume with "
-                "the data that it was trained on, or start from its tagger with --model.tagger"
-            )
-        self.fitted.start = replace(self.fitted.start, projection=tagger.projection)
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        if network := tagger_start.described(state, self.fitted):
+            self.fitted = network.to(self.device)
 
     def conclude(self, data: LightningDataModule, out: Path) -> None:
         """What `lightdal fit` does last."""

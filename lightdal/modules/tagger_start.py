@@ -1,8 +1,9 @@
-"""The tagger that `TaggerModule` starts from: a new one for `fit`, a saved one for the rest."""
+"""The tagger that `TaggerModule` starts from: a new one, a saved one, or a checkpoint's."""
 
 import logging
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,7 +12,9 @@ from lightdal.active.task import Setup
 from lightdal.corpus import Sentence, TagSet
 from lightdal.encoders import cached_features, open_encoder
 from lightdal.errors import InputError
+from lightdal.modules import checkpoints
 from lightdal.taggers import TextTagger, load_tagger
+from lightdal.taggers.heads import as_array
 from lightdal.taggers.own_encoder import is_fine_tuned
 from lightdal.taggers.trainable import TrainableTagger, require_tunable
 
@@ -54,3 +57,32 @@ def fitted(folder: str | None, encoder: str | None, root: Path) -> TrainableTagg
     # After fine-tuning, `encoder` names the model that the tagger's own one started from.
     own = (path / "encoder").is_dir() and is_fine_tuned(load_tagger(path).encoder)
     return TrainableTagger(load_tagger(path, None if own else encoder), fine_tune=False)
+
+
+def description(network: TrainableTagger | None) -> dict[str, Any]:
+    """Tensors and plain values, from which `described` builds a network of the same shape."""
+    state: dict[str, Any] = {}
+    if network is not None:
+        settings, arrays = network.exported().state()
+        tensors = {name: torch.tensor(array) for name, array in arrays.items()}
+        checkpoints.store(state, tagger=settings, arrays=tensors, fine_tune=network.fine_tunes)
+    return state
+
+
+def described(state: dict[str, Any], current: TrainableTagger | None) -> TrainableTagger | None:
+    """A network to load the weights into: `current`, if there is one."""
+    if not state:
+        return current
+    saved = checkpoints.stored(state)
+    arrays = {name: as_array(tensor) for name, tensor in saved["arrays"].items()}
+    tagger = TextTagger.restored(open_encoder(saved["tagger"]["encoder"]), saved["tagger"], arrays)
+    if current is None:
+        return TrainableTagger(tagger, fine_tune=saved["fine_tune"])
+    tagger.require_encoder(current.start.encoder)
+    if current.tagset != tagger.head.tagset:
+        raise InputError(
+            f"the checkpoint was made for the labels {', '.join(tagger.labels)}: resume with "
+            "the data that it was trained on, or start from its tagger with --model.tagger"
+        )
+    current.start = replace(current.start, projection=tagger.projection)
+    return current
