@@ -116,10 +116,8 @@ std::vector<py::object> infer_as(const Array<T>& emissions, const Array<Index>& 
   {
     const py::gil_scoped_release released;
     kernels.infer(arrays.chain, batch, out, threads);
-    for (Index s = 0; s < N; ++s) {
-      if (sums) log_partition[s] = checked_total<T>(out.log_partition[s], s);
-      if (best) scores[s] = checked_total<T>(out.scores[s], s);
-    }
+    if (sums) round_totals(out.log_partition, N, log_partition);
+    if (best) round_totals(out.scores, N, scores);
   }
   return fields;
 }

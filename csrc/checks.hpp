@@ -21,7 +21,11 @@ inline void check_offsets(const std::vector<Index>& offsets, Index tokens) {
   if (offsets.empty() || offsets.front() != 0 || offsets.back() != tokens)
     throw InputError("offsets must start at 0 and end at the number of tokens, " +
                      std::to_string(tokens));
-  for (std::size_t s = 0; s + 1 < offsets.size(); ++s) {
+  // No thread can help with these loops, so the one that always runs has no branch.
+  std::uint64_t bits = 0;
+  for (std::size_t s = 0; s + 1 < offsets.size(); ++s)
+    bits |= std::uint64_t(offsets[s + 1]) - offsets[s];
+  for (std::size_t s = 0; bits >> 31 && s + 1 < offsets.size(); ++s) {
     if (offsets[s + 1] < offsets[s])
       throw InputError("offsets must not decrease, but do at " + sentence_name(s));
     if (offsets[s + 1] - offsets[s] > std::numeric_limits<std::int32_t>::max())
@@ -29,14 +33,21 @@ inline void check_offsets(const std::vector<Index>& offsets, Index tokens) {
   }
 }
 
-// A sentence's log-partition or best score as a T, or the fault that it stands for.
+// Rounds the sentences' log-partitions or best scores to T, or reports the first fault among them.
 template <class T>
-T checked_total(double total, Index s) {
-  if (std::abs(total) <= std::numeric_limits<T>::max()) return T(total);
-  if (std::isnan(total))
-    throw InputError("emissions must not contain NaN or +inf, but do in " + sentence_name(s));
-  if (total == -kInfinity<double>) throw InputError(sentence_name(s) + " has no allowed path");
-  throw InputError("the scores of " + sentence_name(s) + " add up to more than their dtype holds");
+void round_totals(const double* totals, Index sentences, T* rounded) {
+  int faulty = 0;
+  for (Index s = 0; s < sentences; ++s)
+    faulty |= !(std::abs(rounded[s] = T(totals[s])) < kInfinity<T>);
+  for (Index s = 0; faulty && s < sentences; ++s) {
+    if (std::isnan(totals[s]))
+      throw InputError("emissions must not contain NaN or +inf, but do in " + sentence_name(s));
+    if (totals[s] == -kInfinity<double>)
+      throw InputError(sentence_name(s) + " has no allowed path");
+    if (std::isinf(rounded[s]))
+      throw InputError("the scores of " + sentence_name(s) +
+                       " add up to more than their dtype holds");
+  }
 }
 
 inline void check_tag(Index tag, Index lowest, Index K, Index s, Index position) {

@@ -59,6 +59,7 @@ void padded_loss(const Kernels& kernels, const Chain<T>& chain, const Padded<T>&
   out.log_partition = log_z.data();
   if (d_emissions) out.marginals = x.get() + size, out.counts = out.marginals + size;
   kernels.infer(chain, {x.get(), offsets.data(), N}, out, threads);
+  round_totals(log_z.data(), N, losses);
 
   if (d_emissions) {
     std::fill_n(d_emissions, N * padded.positions * K, T(0));
@@ -66,7 +67,7 @@ void padded_loss(const Kernels& kernels, const Chain<T>& chain, const Padded<T>&
   }
   for (Index s = 0; s < N; ++s) {
     const Index first = offsets[s], length = offsets[s + 1] - first;
-    losses[s] = checked_total<T>(log_z[s], s);
+
     if (length == 0) continue;
     if (padded.tags.data) {
       const double gold = path_score(chain, &x[first * K], &tags[first], length);

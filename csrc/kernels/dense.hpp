@@ -4,6 +4,11 @@
 constexpr int kFloats = kWidth<float>;
 constexpr int kTagsPerBlock = kRegisters * 3 / 8;
 
+// Rows mostly follow each other, and the hardware alone does not look far enough ahead.
+LIGHTDAL_INLINE void read_ahead(const void* from) {
+  __builtin_prefetch(reinterpret_cast<const void*>(std::uintptr_t(from) + 4096));
+}
+
 // Hands out tiles of rows as float32, zero-padded to a whole number of vector pairs. Rows that are
 // already so are read where they lie.
 class Rows {
@@ -37,6 +42,7 @@ class Rows {
       const char* source = gathered;
       if (f.column_stride == size && d + kFloats <= f.D) {
         source = from + d * size;
+        read_ahead(source);
       } else {
         std::memset(gathered, 0, kBytes);
         for (Index i = d; i < std::min(d + kFloats, f.D); ++i)
@@ -71,6 +77,7 @@ void project(Rows& rows, const Index* tokens, Index first, Index count, const fl
         LIGHTDAL_UNROLL for (int k = 0; k < size.value; ++k) a[k] = b[k] = Floats{bias[tag + k]};
         for (Index d = 0; d < width; d += kFloats) {
           const Floats x = load(upper + d), y = load(lower + d);
+          read_ahead(upper + d), read_ahead(lower + d);
           LIGHTDAL_UNROLL for (int k = 0; k < size.value; ++k) {
             const Floats w = load(weights + d * K + (tag + k) * kFloats);
             a[k] = fma(x, w, a[k]), b[k] = fma(y, w, b[k]);

@@ -73,17 +73,15 @@ void forward_backward(const Layout& layout, const Tables<T>& tables, const Batch
   const V zero{}, one = splat(T(1));
   Sums lowered{}, halvings{}, entropy{};
 
-  for (Index t = 0; t < layout.steps; ++t) {
-    V *e = trellis.x + t * n, top = e[0];
-    for (Index j = 1; j < n; ++j) top = max(top, e[j]);
-    top = Layout::top(top);
-    for (Index j = 0; j < n; ++j) e[j] = exp(e[j] - top);
-    lowered += __builtin_convertvector(top, Sums);
-  }
-
   // alpha_t = scale_t e_t (alpha_{t-1} M), where scale_t brings the maximum into [1, 2).
   for (Index t = 0; t < layout.steps; ++t) {
-    V *e = trellis.x + t * n, *alpha = trellis.alpha + t * n, top = zero;
+    V *e = trellis.x + t * n, *alpha = trellis.alpha + t * n, highest = e[0], top = zero;
+    for (Index j = 1; j < n; ++j) highest = max(highest, e[j]);
+    highest = Layout::top(highest);
+    lowered += __builtin_convertvector(highest, Sums);
+    for (Index j = 0; j < n; ++j) e[j] = exp(e[j] - highest);
+    if (!out.scores) layout.prefetch(batch.emissions, K * sizeof(T), layout.following, t);
+
     if (t)
       propagate(layout, alpha - n, tables.factors, stride, zero, alpha);
     else
@@ -92,6 +90,7 @@ void forward_backward(const Layout& layout, const Tables<T>& tables, const Batch
     top = Layout::top(top);
     const V scale = trellis.scale[t] = inverse_power(top);
     for (Index j = 0; j < n; ++j) alpha[j] *= scale;
+    if (out.marginals) layout.prefetch(out.marginals, K * sizeof(T), layout.first, t);
     halvings += __builtin_convertvector(layout.last >= Int(t) ? exponent(top) : zero, Sums);
   }
 

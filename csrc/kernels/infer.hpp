@@ -61,7 +61,7 @@ void infer_range(const Tables<T>& tables, const Batch<T>& batch, const Outputs<T
     for (int s = 0; s < count; ++s) tokens += offsets[next[s] + 1] - offsets[next[s]];
     if (steps * K <= kMostVectors &&
         steps * cycles_with_sentences_in_lanes(K) < tokens * cycles_with_tags_in_lanes<T>(K)) {
-      infer_group(SentencesInLanes<T>(K, offsets, next, count), tables, batch, out, scratch);
+      infer_group(SentencesInLanes<T>(K, offsets, next, end - next), tables, batch, out, scratch);
       next += count;
     } else {
       infer_group(TagsInLanes<T>(K, offsets, *next++), tables, batch, out, scratch);

@@ -16,15 +16,17 @@ struct SentencesInLanes {
   Index K, n, steps;
   int count;
   Index sentence[W], first[W], length[W];
+  Index following[W];           // Where the sentences of the next group start.
   typename Simd<T>::Ints last;  // Each lane's last position.
 
-  SentencesInLanes(Index K, const Index* offsets, const Index* chosen, int count)
-      : K(K), n(K), count(count) {
+  SentencesInLanes(Index K, const Index* offsets, const Index* chosen, Index left)
+      : K(K), n(K), count(int(std::min<Index>(left, W))) {
     for (int s = 0; s < W; ++s) {
       sentence[s] = chosen[s < count ? s : 0];
       first[s] = offsets[sentence[s]];
       length[s] = s < count ? offsets[sentence[s] + 1] - first[s] : 0;
       last[s] = typename Simd<T>::Int(length[s] - 1);
+      following[s] = W + s < left ? offsets[chosen[W + s]] : first[s];
     }
     steps = length[0];
   }
@@ -39,6 +41,19 @@ struct SentencesInLanes {
     V total = step[0];
     for (Index k = 1; k < K; ++k) total += step[k];
     return total;
+  }
+
+  // Sorting scatters a group over memory in runs too short for the hardware to foresee. So step t
+  // asks for the cache lines that begin in row t of each run.
+  LIGHTDAL_INLINE void prefetch(const void* rows, std::size_t bytes, const Index* begin,
+                                Index t) const {
+    for (std::size_t at = (t * bytes + 63) & -64; at < (t + 1) * bytes + 64 * (t + 1 == steps);
+         at += 64) {
+      LIGHTDAL_UNROLL for (int s = 0; s < W; ++s) {
+        __builtin_prefetch(
+            reinterpret_cast<const void*>(std::uintptr_t(rows) + at + begin[s] * bytes));
+      }
+    }
   }
 
   // A sentence's rows are one run of memory, so transposing W runs yields the steps in order.
@@ -86,7 +101,7 @@ struct TagsInLanes {
   using V = Vec<T>;
   static constexpr int W = kWidth<T>, count = 1;
   Index K, n, steps;
-  Index sentence[1], first[1], length[1];
+  Index sentence[1], first[1], length[1], following[1] = {};
   typename Simd<T>::Ints last{};
 
   TagsInLanes(Index K, const Index* offsets, Index s)
@@ -106,6 +121,8 @@ struct TagsInLanes {
     for (Index k = 1; k < K; ++k) total += *at(step, k, 0);
     return splat(total);
   }
+
+  static void prefetch(const void*, std::size_t, const Index*, Index) {}
 
   // The lanes beyond K are forbidden tags.
   V read(const T* rows, V* to) const {

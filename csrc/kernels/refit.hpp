@@ -83,8 +83,7 @@ class Likelihood {
 
   // 1 / (l2 + c sum_t x_t^2), where c stands for a marginal's typical variance.
   std::vector<float> inverse_curvature() const {
-    const double kVariance = getenv("CV") ? atof(getenv("CV")) : 0.02,
-                 kC2 = getenv("C2") ? atof(getenv("C2")) : 0.02;
+    constexpr double kVariance = 0.02;
     Rows rows(problem_.features);
     std::vector<float> squares(rows.width), diagonal(size);
     double tokens = 0, sentences = 0;
@@ -109,7 +108,7 @@ class Likelihood {
     }
     for (Index i = bias; i < end + K; ++i) {
       const double uses = i < transitions ? tokens : i < start ? tokens / K : sentences;
-      diagonal[i] = float(1 / (floor + kC2 * uses));
+      diagonal[i] = float(1 / (floor + kVariance * uses));
     }
     return diagonal;
   }

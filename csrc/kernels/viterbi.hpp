@@ -10,7 +10,7 @@ void viterbi(const Layout& layout, const Tables<T>& tables, const Batch<T>& batc
   const Index K = layout.K, n = layout.n, stride = tables.stride;
   const T *transitions = tables.scores, *start = transitions + K * stride;
   V *now = delta, *before = delta + n;
-  Index final_tag[kWidth<T>];
+  Index final_tag[kWidth<T>] = {};
   int unfinished = layout.count;
 
   for (Index j = 0; j < n; ++j) now[j] = Layout::shared(start, j);
@@ -20,6 +20,9 @@ void viterbi(const Layout& layout, const Tables<T>& tables, const Batch<T>& batc
     for (Index j = 0; j < n; ++j) top = max(top, now[j] += x[t * n + j]);
     top = Layout::top(top);
     for (Index j = 0; j < n; ++j) now[j] -= top;
+
+    layout.prefetch(batch.emissions, K * sizeof(T), layout.following, t);
+    layout.prefetch(out.tags, sizeof(Index), layout.first, t);
 
     if (layout.length[unfinished - 1] == t + 1) {
       V best = splat(-kInfinity<T>);
@@ -58,15 +61,18 @@ void viterbi(const Layout& layout, const Tables<T>& tables, const Batch<T>& batc
     });
   }
 
+  // Following the pointers also adds up the path's score, in double.
   for (int s = 0; s < layout.count; ++s) {
-    Index* y = out.tags + layout.first[s];
-    Int tag = Int(final_tag[s]);
+    Index *y = out.tags + layout.first[s], tag = final_tag[s];
+    const T *rows = batch.emissions + layout.first[s] * K, *moves = tables.chain.transitions;
+    double score = tables.chain.end[tag];
     for (Index t = layout.length[s] - 1; t > 0; --t) {
-      y[t] = tag;
-      std::memcpy(&tag, Layout::at(back + t * n, tag, s), sizeof tag);
+      Int from;
+      std::memcpy(&from, Layout::at(back + t * n, tag, s), sizeof from);
+      score += double(rows[t * K + tag]) + moves[from * K + tag];
+      y[t] = std::exchange(tag, from);
     }
     y[0] = tag;
-    out.scores[layout.sentence[s]] =
-        path_score(tables.chain, batch.emissions + layout.first[s] * K, y, layout.length[s]);
+    out.scores[layout.sentence[s]] = score + rows[tag] + start[tag];
   }
 }
