@@ -22,6 +22,10 @@ def is_entity_tag(tag: str) -> bool:
     return tag in OUTSIDE or tag in ("B", "I") or TYPED.fullmatch(tag) is not None
 
 
+def tidy(label: str) -> str:
+    return " ".join(label.split())
+
+
 def mostly_entity_tags(tags: Iterable[str]) -> bool:
     counts = Counter(tags)
     return 2 * sum(n for tag, n in counts.items() if is_entity_tag(tag)) > counts.total()
@@ -64,7 +68,7 @@ def _steps(counts: Counter[str], notes: Notes, repair: bool) -> dict[str, Step] 
     steps: dict[str, Step] = dict.fromkeys(OUTSIDE, (None, False, False))
     inside = counts.keys() - OUTSIDE
     outside = counts["O"] + counts["o"]
-    marked = {tag: tag[2:] for tag in inside if TYPED.fullmatch(tag)}
+    marked = {tag: tidy(tag[2:]) for tag in inside if TYPED.fullmatch(tag)}
     if not marked and (inside <= LETTERS or inside & {"B", "b"}):
         marked = dict.fromkeys(inside & LETTERS, UNTYPED) if outside or "B" in inside else {}
     if marked and 2 * (outside + sum(counts[tag] for tag in marked)) >= counts.total():
@@ -77,7 +81,7 @@ def _steps(counts: Counter[str], notes: Notes, repair: bool) -> dict[str, Step] 
         }
     # Some sets of parts of speech have a tag O too, but there it is rare.
     if not marked and 3 * outside >= counts.total():
-        return steps | {tag: (tag, False, False) for tag in inside}
+        return steps | {tag: (tidy(tag), False, False) for tag in inside}
     return None
 
 

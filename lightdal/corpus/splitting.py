@@ -63,8 +63,9 @@ def _breaks(text: str) -> Iterator[int]:
 
 
 def _stops(passage: str) -> Iterator[int]:
-    # The splitter's time grows faster than its input, so it sees a window at a time.
-    passage = re.sub(r"[\r\n\ud800-\udfff]", " ", passage)
+    # sentencex panics on an initial beside white space that is not ASCII.
+    passage = re.sub(r"[^\S ]|[\ud800-\udfff]", " ", passage)
+    # Windows let a text without any stops be given up early.
     start = last = 0
     while start < len(passage) and start - last <= SENTENCE_CHARACTERS:
         window = passage[start : start + WINDOW]

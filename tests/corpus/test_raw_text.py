@@ -39,6 +39,7 @@ def test_tokens(text, tokens):
     "sentences",
     [
         ["Dr. Smith came. ", "He paid 3.50 at example.Com! ", "Why?"],
+        ["I met\xa0J. Smith there. ", "So\x85J. K. said."],
         ["他去了北京。", "她没去！"],
         ["A headline\r\n", "just landed in paris\n", "so tired"],
         ["Yesterday I went to Rome"],

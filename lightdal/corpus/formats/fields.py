@@ -5,6 +5,7 @@ from typing import Any
 
 from lightdal.corpus.limits import brief, check_sentence
 from lightdal.corpus.row import Row, checksum, row_of
+from lightdal.corpus.schemes import tidy
 from lightdal.corpus.sentence import Bounds, Sentence, Span, Tags, align
 from lightdal.corpus.source import Source
 from lightdal.corpus.spans import tags_of
@@ -60,7 +61,7 @@ def span_of(value: Any, where: str) -> Span:
         start, end, label = value if isinstance(value, list) and len(value) == 3 else [None] * 3
     numbers = {type(start), type(end)} <= {int, float}
     if numbers and start % 1 == end % 1 == 0 and isinstance(label, str) and label.strip():
-        return Span(int(start), int(end), " ".join(label.split()))
+        return Span(int(start), int(end), tidy(label))
     raise InputError(f"{where}: {brief(value)} is not a span with a start, an end and a label")
 
 

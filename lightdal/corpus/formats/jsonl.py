@@ -38,7 +38,7 @@ def raw_tags(record: Record, where: str, source: Source) -> Tags | None:
     tags = expect(record[key], list, brief(key), where)
     if len(tags) != len(record[tokens]):
         raise InputError(f"{where}: {len(record[tokens])} tokens but {len(tags)} tags")
-    if set(map(type, tags)) <= {str} and "" not in tags:
+    if set(map(type, tags)) <= {str} and all(map(str.strip, set(tags))):
         return tuple(tags)
     return tuple(_tag(tag, where, source) for tag in tags)
 
@@ -63,7 +63,7 @@ def _tag_key(record: Record, tokens: str, where: str) -> str | None:
 def _tag(value: Any, where: str, source: Source) -> str | None:
     if type(value) is int:
         return source.options.tag_name(value, where)
-    if value is None or (isinstance(value, str) and value):
+    if value is None or (isinstance(value, str) and value.strip()):
         return value
     raise InputError(f"{where}: unknown tag {brief(value)}: a tag is a name, a number or null")
 
