@@ -2,6 +2,11 @@
 
 Every strategy gets the same tagger and seeds. Finished runs are kept under --out, so the same
 command goes on after an interruption.
+
+Strategies that choose sentences: random, longest, entropy, mean-entropy, mnlp, margin, variance,
+pal, ranker. Token-level learners, for which --budget caps the expert's answers: dagger,
+active-dagger, dagger-feat, active-dagger-feat, leaqi, leaqi-no-tasting, leaqi-noisy,
+margin-threshold, frugal.
 """
 
 import argparse
@@ -26,8 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--test", "FILE", "labelled text to score on, or a corpus (its test split)", required=True)
     add("--out", "DIR", "where results.json and report.html go", required=True)
-    add("--strategies", "A,B", "default: random,entropy")
-    add("--budget", "N", "how much to label (default: 200)", type=int)
+    add("--strategies", "A,B", "default: random,entropy,ranker")
+    add(
+        "--budget",
+        "N",
+        "how much to label (default: 200; for token-level learners, a whole pass)",
+        type=int,
+    )
     add("--unit", "UNIT", "what the budget counts: sentences (default) or tokens")
     add("--query-size", "N", "sentences labelled between updates (default: 1)", type=int)
     add("--seeds", "N", "runs per strategy (default: 5)", type=int)
@@ -35,7 +45,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--dimensions", "N", "principal components that the tagger sees", type=int)
     add("--tagger", "KIND", "crf (default) or rnn")
     add("--source-tagger", "DIR", "start from this saved tagger, matching labels by name")
-    add("--policy", "DIR", "a saved policy, for pal")
+    add("--policy", "DIR", "a saved policy: for pal, or a ranker in place of the shipped one")
+    add(
+        "--guide",
+        "G",
+        "for token-level learners: gazetteer:PATH, dictionary:FILE[,MAPPING], keyphrases[:LABEL], "
+        "column:FIELD[,ABSTENTION...], tagger:DIR or python:MODULE.FUNCTION",
+    )
+    add(
+        "--b", "X,Y", "how readily leaqi and active-dagger want labels (default: 0.5)", type=numbers
+    )
+    add(
+        "--threshold", "X,Y", "the margin under which frugal and margin-threshold ask", type=numbers
+    )
     add("--dev", "FILE", "held-out text whose rewards fine-tune pal; without it, pal is frozen")
     add("--labels", "A,B", "the label set, if the pool lacks some of it", type=comma_separated)
     add("--jobs", "N", "runs at a time; -1 for every core (default: 1)", type=int)
@@ -44,6 +66,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def comma_separated(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def numbers(text: str) -> list[float]:
+    return [float(item) for item in comma_separated(text)]
 
 
 def run(args: argparse.Namespace) -> None:

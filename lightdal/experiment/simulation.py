@@ -7,30 +7,34 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lightdal import crf
-from lightdal.active import HEURISTICS, Budget, Strategy, Unit
+from lightdal.active import Budget, Strategy, Unit
 from lightdal.active.dataset import Dataset, Text, as_corpus, sentences_of
 from lightdal.active.results import Results
 from lightdal.active.task import DIMENSIONS, Setup
 from lightdal.errors import InputError, require_choice, require_count
 from lightdal.experiment.compare import compare, require_jobs
 from lightdal.experiment.contender import Contender, Plan
+from lightdal.experiment.guidance import Guidance
 from lightdal.experiment.publish import output_folder, publish
-from lightdal.experiment.strategies import UNCOUNTED_REWARDS, contender, pal_contender
+from lightdal.experiment.strategies import NAMES, UNCOUNTED_REWARDS, contender, pal_contender
+from lightdal.experiment.token_level import LEARNERS, entries
+from lightdal.leaqi.guides.named import GuideLike
 from lightdal.storage import PathLike
 from lightdal.taggers import load_tagger
 from lightdal.taggers.text import TaggerFactory
 
 log = logging.getLogger(__name__)
-STRATEGIES = (*HEURISTICS, "pal")
+STRATEGIES = (*NAMES, "pal", *LEARNERS)
+BUDGET = 200
 
 
 def simulate(
     pool: Text,
     test: Text,
     *,
-    strategies: str | Sequence[str | Strategy] = ("random", "entropy"),
-    budget: int = 200,
-    unit: Unit = "sentences",
+    strategies: str | Sequence[str | Strategy] = ("random", "entropy", "ranker"),
+    budget: int | None = None,
+    unit: Unit | None = None,
     query_size: int = 1,
     seeds: int = 5,
     encoder: str | None = None,
@@ -38,6 +42,9 @@ def simulate(
     tagger: str | TaggerFactory = "crf",
     source_tagger: PathLike | None = None,
     policy: PathLike | None = None,
+    guide: GuideLike | None = None,
+    b: float | Sequence[float] = (),
+    threshold: float | Sequence[float] = (),
     dev: Text | None = None,
     labels: Sequence[str] | None = None,
     jobs: int = 1,
@@ -51,21 +58,50 @@ def simulate(
 
     `pool`, `test` and `dev` are files or sentences, or corpora, of which the train, test and dev
     splits are taken. With `out`, the report is written there and finished runs are not repeated.
+
+    For sentence-level strategies the budget is 200 sentences unless given. For token-level
+    learners it is a cap on the expert's answers, and without one they make a whole pass.
     """
-    plan = Plan(Budget(budget, unit), query_size)
-    require_count("seeds", seeds)
-    require_jobs(jobs)
-    setup = Setup(
-        encoder, dimensions, tagger, load_tagger(source_tagger) if source_tagger else None
-    )
     if isinstance(strategies, str):
         strategies = [name.strip() for name in strategies.split(",") if name.strip()]
-    contenders = [_contender(each, plan, setup, policy, dev is not None) for each in strategies]
-    _require_distinct(contenders)
+    for name in (each for each in strategies if isinstance(each, str)):
+        require_choice("strategy", name, STRATEGIES)
+    plan = Plan(Budget(BUDGET if budget is None else budget, unit or "sentences"), query_size)
+    require_count("seeds", seeds)
+    require_jobs(jobs)
+    source = load_tagger(source_tagger, encoder) if source_tagger else None
+    setup = Setup(encoder, dimensions, tagger, source)
+    names = [each for each in strategies if isinstance(each, str) and each in LEARNERS]
+    others = [each for each in strategies if each not in names]
+    if policy and "pal" not in others and "ranker" not in others:
+        raise InputError("--policy is for pal or ranker: name one of them in --strategies")
+    ranker = None if "pal" in others else policy
+    contenders = [
+        _pal(plan, setup, policy, dev is not None)
+        if each == "pal"
+        else contender(each, plan, ranker)
+        for each in others
+    ]
+    _require_distinct([*(contender.name for contender in contenders), *names])
+    learners = [
+        entry for name in names for entry in entries(name, budget, _floats(b), _floats(threshold))
+    ]
+    for entry in learners:
+        entry.require(setup, guided=guide is not None)
+    if names and (unit == "sentences" or (others and None in (unit, budget))):
+        raise InputError(
+            f"{names[0]} pays for single tokens, not sentences. To run it with a --unit, or beside "
+            "sentence-level strategies, give --unit tokens and a --budget."
+        )
+    if not names and (guide is not None or _floats(b) or _floats(threshold)):
+        raise InputError(f"--guide, --b and --threshold are for {', '.join(LEARNERS)}")
 
-    reading = dict(
-        encoding=encoding, tag_field=tag_field, text_field=text_field, tag_names=tag_names
-    )
+    reading = {
+        "encoding": encoding,
+        "tag_field": tag_field,
+        "text_field": text_field,
+        "tag_names": tag_names,
+    }
     corpus = as_corpus(pool, **reading)
     dataset = Dataset.checked(
         os.fspath(pool) if isinstance(pool, str | os.PathLike) else corpus.name,
@@ -74,25 +110,24 @@ def simulate(
         sentences_of(test, "test", **reading),
         labels=labels,
     )
+    notes = [UNCOUNTED_REWARDS] if "pal" in others and dev is not None else []
+    if learners:
+        guidance = Guidance.of(guide, dataset, pool, test, **reading)
+        contenders += [entry.contender(guidance) for entry in learners]
+        notes += guidance.notes
     folder = None if out is None else output_folder(Path(out))
 
     log.info("CRF kernels: %s", crf.isa())
     results = compare(setup.prepare(dataset), contenders, seeds=seeds, jobs=jobs, out=folder)
-    results.unit, results.budget = unit, budget
-    if "pal" in strategies and dev is not None:
-        results.notes.append(UNCOUNTED_REWARDS)
+    results.unit = "queries" if learners else plan.budget.unit
+    results.budget = budget if learners else plan.budget.total
+    results.notes += notes
     if folder:
         publish(results, folder)
     return results
 
 
-def _contender(
-    strategy: str | Strategy, plan: Plan, setup: Setup, policy: PathLike | None, has_dev: bool
-) -> Contender:
-    if isinstance(strategy, str):
-        require_choice("strategy", strategy, STRATEGIES)
-    if strategy != "pal":
-        return contender(strategy, plan)
+def _pal(plan: Plan, setup: Setup, policy: PathLike | None, has_dev: bool) -> Contender:
     if policy is None:
         raise InputError("pal needs --policy DIR, as `lightdal fit --config bilingual.yaml` writes")
     from lightdal.pal.policy import load_policy  # Loads torch.
@@ -102,9 +137,13 @@ def _contender(
     return pal_contender(loaded, plan, fine_tune=has_dev)
 
 
-def _require_distinct(contenders: Sequence[Contender]) -> None:
-    if not contenders:
+def _floats(values: float | Sequence[float]) -> Sequence[float]:
+    return [values] if isinstance(values, int | float) else values
+
+
+def _require_distinct(names: Sequence[str]) -> None:
+    if not names:
         raise InputError(f"name at least one strategy: {', '.join(STRATEGIES)}")
-    name, count = Counter(contender.name for contender in contenders).most_common(1)[0]
+    name, count = Counter(names).most_common(1)[0]
     if count > 1:
         raise InputError(f"the strategy {name} is given {count} times")

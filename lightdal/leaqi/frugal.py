@@ -1,5 +1,6 @@
-"""Our own token-level learner: a partial-label CRF that asks only where it is in doubt."""
+"""Our own token-level learner: a CRF on partial labels that asks only where it is in doubt."""
 
+import copy
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,60 +8,152 @@ import numpy as np
 
 from lightdal import crf
 from lightdal.corpus import UNKNOWN, Bools, Floats, Ints, Packed
-from lightdal.taggers import Tagger
+from lightdal.crf.linear import Linear, refit
+from lightdal.errors import InputError, require_range
+from lightdal.leaqi.labels import Ask, Labels
+from lightdal.leaqi.policy import margins
+from lightdal.taggers import CRFTagger, Lattice
+
+THRESHOLD = 0.3
+GROWTH = 1.05
+"""A refit is due when the answers have grown by this factor, which keeps a pass linear."""
+TRUSTED_RECORD = 0.9
+GUIDE_TOKENS = 10_000
+GUIDE_WEIGHT = 0.5
+GUIDE_HALF_LIFE = 500
+"""After so many answers, the guide's pull on the weights has halved."""
 
 
 class Question(NamedTuple):
+    """Which word of the sentence to ask about, and the code of its likeliest tag."""
+
     position: int
     suggestion: int
-    """The code of the likeliest tag."""
 
 
 class Frugal:
+    """Asking is apart from answering, so a person can be the expert::
+
+        while question := learner.question(sentence):
+            learner.answer(sentence, question.position, tag)
+        learner.finish(sentence)
+
+    A word is in doubt if, given the answers so far, its two likeliest tags are closer than
+    `threshold`. The guide, whose codes for `pool` are `suggested`, helps in two ways. The tagger
+    starts from weights that imitate it. And it settles a doubt if it sides with the tagger on a
+    tag on which the expert has nearly always borne it out.
+
+    `tags` has the codes so far, -1 for unknown; those not marked in `asked` are the guide's.
+    """
+
     def __init__(
-        self, pool: Packed, tagger: Tagger, suggested: Packed | None = None, threshold: float = 0.5
+        self,
+        pool: Packed,
+        tagger: CRFTagger,
+        suggested: Packed | None = None,
+        threshold: float = THRESHOLD,
     ) -> None:
-        self.pool, self.tagger, self.threshold = pool, tagger, threshold
-        self.tags = Packed(np.full(len(pool.values), UNKNOWN, np.int32), pool.offsets)
-        self.asked = Packed(np.zeros(len(pool.values), bool), pool.offsets)
-        self._fitted = 0
+        require_range("the threshold", threshold, 1e-6, 1)
+        self.pool, self.tagger, self.threshold = pool, copy.copy(tagger), threshold
+        self.labels = Labels(len(pool.values))
+        self.tags = Packed(self.labels.tags, pool.offsets)
+        self.asked = Packed(self.labels.asked, pool.offsets)
+        self.suggested = suggested or Packed(self.labels.tags.copy(), pool.offsets)
+        self._prior = tagger.prior
+        self._guide_weights = 0.0 if tagger.pretrained else self._imitate_guide()
+        self.refit()
 
     def restore(self, tags: Ints, asked: Bools) -> None:
-        self.tags.values[:], self.asked.values[:] = tags, asked
-        self._refit()
+        """Go on from stored labels, given for all the pool's tokens."""
+        self.labels.tags[:], self.labels.asked[:] = tags, asked & (tags != UNKNOWN)
+        self.refit()
 
     def question(self, sentence: int) -> Question | None:
-        marginals = self._marginals(sentence)
-        if not len(marginals):
+        """The most doubtful word that the guide cannot settle, if any. This changes nothing."""
+        best, margin, settled = self._doubts(sentence)
+        margin = np.where(settled, np.inf, margin)
+        if not (margin < self.threshold).any():
             return None
-        top = np.sort(marginals, axis=1)
-        margins = np.where(self.tags[sentence] == UNKNOWN, top[:, -1] - top[:, -2], np.inf)
-        position = int(margins.argmin())
-        if margins[position] >= self.threshold:
-            return None
-        return Question(position, int(marginals[position].argmax()))
+        position = int(margin.argmin())
+        return Question(position, int(best[position]))
 
     def choices(self, sentence: int, position: int) -> Bools:
-        return self._marginals(sentence)[position] > 0
+        """(K,) the tags that fit the sentence's other answers: no `I-LOC` after `B-PER`."""
+        answers = self._answers(sentence)
+        answers[position] = UNKNOWN
+        prior = self._prior
+        rules = [np.where(np.isinf(scores), scores, 0) for scores in prior[2:]]
+        blank = np.zeros((len(answers), len(prior.bias)))
+        lattice = Lattice(blank, np.array([0, len(answers)]), *rules)
+        return _given(lattice, answers).apply(crf.marginals)[position] > 0
 
     def answer(self, sentence: int, position: int, tag: int) -> None:
-        self.tags[sentence][position] = tag
-        self.asked[sentence][position] = tag != UNKNOWN
+        """Record the expert's tag; -1 takes an answer back. The sentence is unfinished again."""
+        if tag != UNKNOWN and tag not in np.flatnonzero(self.choices(sentence, position)):
+            raise InputError(f"the tag with code {tag} does not fit the sentence's other answers")
+        self.tags[sentence][:] = self._answers(sentence)
+        self.tags[sentence][position], self.asked[sentence][position] = tag, tag != UNKNOWN
 
     def finish(self, sentence: int) -> None:
-        if self.asked.values.sum() > 1.03 * self._fitted:
-            self._refit()
+        """Take the guide's tags where it settles a doubt, and refit if that is due."""
+        if self._trusted[self.suggested[sentence]].any():
+            best, margin, settled = self._doubts(sentence)
+            taken = settled & (margin < self.threshold)
+            self.tags[sentence][taken] = best[taken]
+        if not self._fitted <= np.count_nonzero(self.labels.asked) <= GROWTH * self._fitted:
+            self.refit()
 
-    def _marginals(self, sentence: int) -> Floats:
-        lattice = self.tagger.predict(self.pool.take(np.array([sentence])))
-        tags = self.tags[sentence][:, None]
-        ruled_out = (tags != UNKNOWN) & (tags != np.arange(lattice.emissions.shape[1]))
-        emissions = np.where(ruled_out, -np.inf, lattice.emissions)
-        return replace(lattice, emissions=emissions).apply(crf.marginals)
+    def refit(self) -> None:
+        """Bring the tagger, and the guide's record, up to date with every label."""
+        labels, tagger = self.labels, self.tagger
+        self._fitted = np.count_nonzero(labels.asked)
+        pull = GUIDE_WEIGHT * GUIDE_HALF_LIFE / (GUIDE_HALF_LIFE + int(self._fitted))
+        weights = self._prior.weights + pull * self._guide_weights
+        tagger.prior = self._prior._replace(weights=weights.astype(np.float32))
+        rows = np.flatnonzero(labels.tags != UNKNOWN)
+        if len(ids := np.unique(np.searchsorted(self.pool.offsets, rows, "right") - 1)):
+            tagger.update(self.pool.take(ids), self.tags.take(ids).values)
+        else:
+            tagger.model = tagger.prior
 
-    def _refit(self) -> None:
-        rows = np.flatnonzero(self.tags.values != UNKNOWN)
-        ids = np.unique(np.searchsorted(self.pool.offsets, rows, "right") - 1)
-        if len(ids):
-            self.tagger.update(self.pool.take(ids), self.tags.take(ids).values)
-        self._fitted = int(self.asked.values.sum())
+        # The last bin, where an abstention's -1 lands, is never borne out.
+        bins = len(tagger.tagset) + 1
+        guesses = self.suggested.values[labels.asked] % bins
+        right = np.bincount(guesses, guesses == labels.tags[labels.asked], bins)
+        self._trusted = (right + 1) / (np.bincount(guesses, minlength=bins) + 2) > TRUSTED_RECORD
+
+    def read(self, sentence: int, ask: Ask, rng: np.random.Generator) -> None:
+        while question := self.question(sentence):
+            if (tag := ask(question.position)) == UNKNOWN:
+                break
+            self.answer(sentence, question.position, tag)
+        self.finish(sentence)
+
+    def predict(self, features: Packed, suggested: Ints) -> Ints:
+        return self.tagger.predict(features).best_tags()
+
+    def _answers(self, sentence: int) -> Ints:
+        return np.where(self.asked[sentence], self.tags[sentence], UNKNOWN)
+
+    def _doubts(self, sentence: int) -> tuple[Ints, Floats, Bools]:
+        """The best path, each word's margin, and where a trusted guide sides with that path."""
+        words, answers = self.pool[sentence], self._answers(sentence)
+        lattice = self.tagger.predict(Packed(words, np.array([0, len(words)])))
+        found = _given(lattice, answers).apply(crf.analyse)
+        margin = np.where(answers == UNKNOWN, margins(found.marginals), np.inf)
+        guesses = self.suggested[sentence]
+        return found.tags, margin, (found.tags == guesses) & self._trusted[guesses]
+
+    def _imitate_guide(self) -> Floats:
+        ids = np.arange(0, len(self.pool), len(self.pool.values) // GUIDE_TOKENS + 1)
+        words, tags = self.pool.take(ids), self.suggested.take(ids).values
+        # Each word is a chain of its own, free of rules: a guide's tags need not be well formed.
+        free = Linear(*map(np.zeros_like, self._prior))
+        alone = np.arange(len(tags) + 1)
+        return refit(words.values, alone, tags, free, free, l2=3, iterations=30).weights
+
+
+def _given(lattice: Lattice, tags: Ints) -> Lattice:
+    """Only the paths through the known `tags`."""
+    others = (tags[:, None] != UNKNOWN) & (tags[:, None] != np.arange(len(lattice.transitions)))
+    return replace(lattice, emissions=np.where(others, -np.inf, lattice.emissions))

@@ -13,6 +13,7 @@ from lightdal.storage import PathLike
 
 log = logging.getLogger(__name__)
 INDEX = "lists.def"
+SURNAME = "*"
 FEATURES = re.compile(r"(?:[:\t][\w-]+=[^:\t]*)+$")  # GATE's "Austria:ISO2=AT".
 SYNONYMS = (
     ("misc", "miscellaneous", "norp", "nationality", "nationalities", "country_adj"),
@@ -70,7 +71,9 @@ def _folder(folder: Path, labels: Sequence[str], encoding: str | None) -> Iterat
         log.info("%s: lists left out because no label matches their type: %s", folder, unmatched)
     for file, label in found.items():
         for _, line in numbered_lines(file, encoding) if label else ():
-            yield str(label), FEATURES.sub("", line)
+            yield str(label), (name := FEATURES.sub("", line))
+            if kinds[file] == "person_first":
+                yield str(label), f"{name} {SURNAME}"
 
 
 def _table(file: Path, labels: Sequence[str], encoding: str | None) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,40 @@
+# The LEAQI paper's parts of speech: Greek UD, with a dictionary from Wiktionary.
+# Needs the authors' files (github.com/xkianteb/leaqi) in LIGHTDAL_DATA/heuristics/leaqi.
+# Their columns are the word, the heuristic's tag and the gold tag.
+seed_everything: 0
+model:
+  class_path: lightdal.modules.leaqi.LeaqiModule
+  init_args:
+    b: 0.5
+data:
+  class_path: lightdal.modules.stream_data.StreamDataModule
+  init_args:
+    pool: heuristics/leaqi/train_UD_Greek-GDT_pos.txt
+    test: heuristics/leaqi/test_UD_Greek-GDT_pos.txt
+    tag_field: 3
+    guide: column:2,X # There, X means that the dictionary has no answer.
+    labels: # The dictionary has INTJ, which the treebank lacks.
+      [ADJ, ADP, ADV, AUX, CCONJ, DET, INTJ, NOUN, NUM, PART, PRON, PROPN, PUNCT, SCONJ, SYM,
+       VERB, X]
+    baselines:
+      [dagger, active-dagger, dagger-feat, active-dagger-feat, leaqi-no-tasting, leaqi-noisy,
+       margin-threshold, frugal]
+    seeds: 5
+    jobs: 2
+trainer:
+  default_root_dir: runs/paper/leaqi_pos
+  max_epochs: 1 # The one pass.
+  accelerator: cpu
+  enable_progress_bar: false
+  enable_model_summary: false
+  callbacks: # One file, written during the pass and at its end.
+    - class_path: lightning.pytorch.callbacks.ModelCheckpoint
+      init_args:
+        filename: last
+        enable_version_counter: false
+        every_n_train_steps: 2000
+    - class_path: lightning.pytorch.callbacks.ModelCheckpoint
+      init_args:
+        filename: last
+        enable_version_counter: false
+        save_on_train_epoch_end: true

@@ -1,0 +1,103 @@
+"""The token-level learners by name, made into contenders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from lightdal.active.results import Run
+from lightdal.active.task import Setup, Task
+from lightdal.errors import InputError, require_choice, require_count
+from lightdal.experiment.contender import Contender, finish
+from lightdal.experiment.guidance import Guidance
+from lightdal.experiment.stream import Pass
+from lightdal.leaqi import frugal
+from lightdal.leaqi.imitation import Imitation, Settings
+from lightdal.leaqi.labels import TokenLearner
+from lightdal.leaqi.tasting import Tasting
+from lightdal.taggers import CRFTagger
+
+LEARNERS = {
+    "dagger": Settings(gate="always", guide="none"),
+    "active-dagger": Settings(guide="none"),
+    "dagger-feat": Settings(gate="always", guide="feature"),
+    "active-dagger-feat": Settings(guide="feature"),
+    "leaqi": Settings(),
+    "leaqi-no-tasting": Settings(tasting="none"),
+    "leaqi-noisy": Settings(),
+    "margin-threshold": Settings(gate="threshold", guide="none"),
+    "frugal": Settings(gate="threshold", threshold=frugal.THRESHOLD),
+}
+GUIDED = ("dagger-feat", "active-dagger-feat", "leaqi", "leaqi-no-tasting")
+"""Those that make no sense without a guide."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A learner with its settings, and a cap on its queries."""
+
+    name: str
+    settings: Settings
+    budget: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.budget is not None:
+            require_count("the budget", self.budget)
+
+    def require(self, setup: Setup, *, guided: bool) -> None:
+        if self.name in GUIDED and not guided:
+            raise InputError(f"{self.name} needs a guide, such as --guide gazetteer:PATH")
+        if setup.tagger != "crf" or (setup.source and setup.source.head.kind != "crf"):
+            raise InputError(f"{self.name} brings its own linear tagger, and can use no other kind")
+        if setup.source and self.name != "frugal":
+            raise InputError(f"{self.name} cannot start from a source tagger; frugal can")
+
+    def start(self, task: Task, guidance: Guidance, seed: int) -> Pass:
+        pool, tags = task.pool.features, len(task.tagset)
+        if self.name == "leaqi-noisy":
+            guidance = guidance.at_random(tags, seed)
+        learner: TokenLearner
+        if self.name == "frugal":
+            assert isinstance(task.untrained, CRFTagger)
+            learner = frugal.Frugal(pool, task.untrained, guidance.pool, self.settings.threshold)
+        else:
+            learner = Imitation(pool, guidance.pool.values, tags, self.settings)
+        return Pass(task, guidance, learner, seed, self.budget)
+
+    def contender(self, guidance: Guidance) -> Contender:
+        shown: dict[str, Any] = {}
+        if knob := {"random": "b", "threshold": "threshold"}.get(self.settings.gate):
+            shown[knob] = getattr(self.settings, knob)
+        if self.settings.tasting != LEARNERS[self.name].tasting:
+            shown["tasting"] = self.settings.tasting
+        identity = [repr(self), guidance.identity()]
+        return Contender(self.name, partial(self._run, guidance), identity, settings=shown)
+
+    def _run(self, guidance: Guidance, task: Task, run: Run) -> None:
+        stream = self.start(task, guidance, run.seed)
+        while not stream.done:
+            stream.step()
+        run.curve = stream.curve
+        finish(run, stream.summary())
+        if stream.position < len(stream.order):
+            share = stream.seen / len(task.pool.features.values)
+            run.notes.append(f"The budget ran out after {share:.0%} of the stream.")
+
+
+def entries(
+    name: str,
+    budget: int | None,
+    b: Sequence[float] = (),
+    threshold: Sequence[float] = (),
+    tasting: Tasting = Settings.tasting,
+) -> list[Entry]:
+    """One for each value of `b` or of `threshold`, whichever the learner's gate has."""
+    require_choice("token-level learner", name, LEARNERS)
+    base = LEARNERS[name]
+    if name in ("leaqi", "leaqi-noisy"):
+        base = replace(base, tasting=tasting)
+    sweeps = {
+        "random": [replace(base, b=value) for value in dict.fromkeys(b)],
+        "threshold": [replace(base, threshold=value) for value in dict.fromkeys(threshold)],
+    }
+    return [Entry(name, settings, budget) for settings in sweeps.get(base.gate) or [base]]

@@ -1,0 +1,148 @@
+"""A stream of sentences with its guide, and the terms on which learners are compared on it."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from lightning import LightningDataModule
+
+from lightdal import crf
+from lightdal.active.dataset import Dataset, as_corpus, sentences_of
+from lightdal.active.results import Results
+from lightdal.active.task import Setup, Task
+from lightdal.corpus import Corpus, Scheme
+from lightdal.errors import InputError, require_count
+from lightdal.experiment.compare import compare, require_jobs
+from lightdal.experiment.guidance import Guidance
+from lightdal.experiment.publish import publish
+from lightdal.experiment.token_level import entries
+from lightdal.leaqi.guides import Guide
+from lightdal.leaqi.imitation import Settings
+
+log = logging.getLogger(__name__)
+
+
+class StreamDataModule(LightningDataModule):
+    """Labelled text whose gold tags stand in for the expert, and a guide.
+
+    Args:
+        pool: A file, or a corpus (its train split): the stream.
+        test: A file, or a corpus (its test split), to score on. By default the pool's corpus.
+        guide: `gazetteer:PATH`, `dictionary:FILE[,MAPPING]`, `keyphrases[:LABEL]`,
+            `column:FIELD[,ABSTENTION...]`, `tagger:DIR`, or a function from words to tags.
+        encoder: A Hugging Face id or folder, `vectors:FILE` or `hashed`. By default multilingual
+            BERT.
+        dimensions: How many principal components of the encoder's output the learners see.
+        scheme: The tags that are learned and scored against.
+        labels: The label set, if the pool lacks some of it.
+        budget: A cap on the expert's answers. Without one, a run is a whole pass.
+        baselines: Token-level learners that run beside `leaqi`, with the same seeds.
+        sweep: Values of `b` to compare at, in place of the model's.
+        thresholds: Those of `margin-threshold` and `frugal`, in place of their own.
+        seeds: Runs per learner.
+        jobs: Processes for those runs; -1 for every core.
+        encoding: The files' text encoding, if it is ambiguous.
+        tag_field: The column or key that holds the gold tags, if it is ambiguous.
+        text_field: The column or key that holds the words, if it is ambiguous.
+        tag_names: Names for integer tags.
+    """
+
+    def __init__(
+        self,
+        pool: str | Path | Corpus = "sample/en",
+        test: str | Path | Corpus | None = None,
+        guide: str | Path | Guide | Callable[..., Any] = "gazetteer:sample/en",
+        encoder: str | None = None,
+        dimensions: int = 256,
+        scheme: Scheme = "iob2",
+        labels: list[str] | None = None,
+        budget: int | None = None,
+        baselines: Sequence[str] = ("dagger", "active-dagger", "margin-threshold", "frugal"),
+        sweep: Sequence[float] = (),
+        thresholds: Sequence[float] = (),
+        seeds: int = 5,
+        jobs: int = 1,
+        encoding: str | None = None,
+        tag_field: str | int | None = None,
+        text_field: str | int | None = None,
+        tag_names: list[str] | None = None,
+    ) -> None:
+        super().__init__()
+        require_count("seeds", seeds)
+        require_jobs(jobs)
+        self.learners = list(dict.fromkeys(["leaqi", *baselines]))
+        for name in self.learners:
+            entries(name, budget, sweep, thresholds)
+        self.budget, self.sweep, self.thresholds = budget, sweep, thresholds
+        self.seeds, self.jobs = seeds, jobs
+        self._setup = Setup(encoder, dimensions)
+
+        # Everything is read here, so that a bad file or guide stops the run before any long work.
+        reading: dict[str, Any] = {
+            "encoding": encoding,
+            "tag_field": tag_field,
+            "text_field": text_field,
+            "tag_names": tag_names,
+        }
+        corpus = as_corpus(pool, **reading)
+        if test is None and "test" not in corpus.splits:
+            raise InputError(f"{corpus.name} has no test split: name one with --data.test")
+        self.dataset = Dataset.checked(
+            corpus.name if isinstance(pool, Corpus) else os.fspath(pool),
+            sentences_of(corpus, "train"),
+            test=corpus.test if test is None else sentences_of(test, "test", **reading),
+            scheme=scheme,
+            labels=labels,
+        )
+        self.guidance = Guidance.of(guide, self.dataset, pool, test or pool, **reading)
+
+    def setup(self, stage: str) -> None:
+        log.info("CRF kernels: %s", crf.isa())
+
+    def train_dataloader(self) -> "_Steps":
+        return _Steps(len(self.dataset.pool))
+
+    def test_dataloader(self) -> range:
+        return range(1)
+
+    @cached_property
+    def task(self) -> Task:
+        return self._setup.prepare(self.dataset)[0]
+
+    def compare(self, settings: Settings, out: Path) -> Results:
+        """Run `leaqi` with these settings, and the baselines at its `b`; write the report."""
+        b = self.sweep or [settings.b]
+        contenders = [
+            entry.contender(self.guidance)
+            for name in self.learners
+            for entry in entries(name, self.budget, b, self.thresholds, settings.tasting)
+        ]
+        results = compare([self.task], contenders, seeds=self.seeds, jobs=self.jobs, out=out)
+        results.unit, results.budget = "queries", self.budget
+        results.notes += self.guidance.notes
+        publish(results, out)
+        return results
+
+
+class _Steps:
+    """A step per sentence. The learner keeps its own place in the stream, so there is no state
+    to save here; having the methods tells Lightning that resuming within the epoch is safe.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(range(self.count))
+
+    def state_dict(self) -> dict[str, int]:
+        return {}
+
+    def load_state_dict(self, state: dict[str, int]) -> None:
+        pass
