@@ -13,12 +13,22 @@ import safetensors.numpy
 
 from lightdal.active import Budget, Learner
 from lightdal.corpus import Ints, Packed, offsets_of
-from lightdal.encoders import Projection, cached_features, open_encoder
+from lightdal.encoders import Encoder, Projection, cached_features, open_encoder
 from lightdal.errors import InputError
 from lightdal.project.labels import Labels
 from lightdal.project.store import Store, taking_turns
-from lightdal.storage import prefixed, read_json, replacing, section, write_json
-from lightdal.taggers import CRFTagger, Tagger, TextTagger, load_tagger
+from lightdal.storage import (
+    Arrays,
+    open_model,
+    prefixed,
+    read_json,
+    replacing,
+    save_model,
+    section,
+    write_json,
+)
+from lightdal.taggers import CRFTagger, Tagger, TextTagger
+from lightdal.taggers.text import FORMAT as TAGGER_FORMAT
 
 log = logging.getLogger(__name__)
 FEATURES = "features.npy"
@@ -29,21 +39,20 @@ SENTENCES_PER_CHUNK = 4096
 
 def starting_point(projection: Projection, untrained: Tagger) -> dict[str, object]:
     """The settings from which `Model` makes every later tagger."""
-    head, weights = cast(CRFTagger, untrained).state()
-    arrays = prefixed("projection", vars(projection)) | prefixed("head", weights)
-    contiguous = {name: np.array(array, order="C") for name, array in arrays.items()}
-    return {"head": head, "weights": safetensors.numpy.save(contiguous)}
+    head = cast(CRFTagger, untrained)
+    return {"head": head.state()[0], "weights": safetensors.numpy.save(_arrays(projection, head))}
 
 
 class Model:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.encoder = open_encoder(store.setting("encoder"))
         arrays = safetensors.numpy.load(store.setting("weights"))
         self.projection = Projection(**section("projection", arrays))
-        self.untrained = CRFTagger.restored(
-            store.tagset, self.projection.dimensions, store.setting("head"), section("head", arrays)
-        ).transferred(store.tagset)
+        self.untrained = self._head(arrays).transferred(store.tagset)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return open_encoder(self.store.setting("encoder"))
 
     def encoded(self) -> Packed:
         """The encoder's own output. If the cache has lost it, the encoder is needed again."""
@@ -104,17 +113,36 @@ class Model:
             folder, revision = self.store.folder / TAGGER, self.store.revision()
             tagger = self.learner(self.examples(self.store.labels())).tagger
             _swept(folder / "*")
-            # Only the weights differ from the tagger before, so no moment has a mixture of both.
-            TextTagger.of(self.encoder, self.projection, tagger).save(folder)
+            self._save(cast(CRFTagger, tagger), folder)
             write_json(folder / STAMP, {"format": 1, "revision": revision})
             return tagger
+
+    def _save(self, tagger: CRFTagger, folder: Path) -> None:
+        """Only the weights ever change, so no moment has a mixture of two taggers."""
+        try:
+            settings = read_json(folder / "tagger.json", TAGGER_FORMAT)
+        except InputError:
+            TextTagger(self.encoder, self.projection, tagger).save(folder)
+        else:  # The encoder is not even looked for.
+            save_model(folder, "tagger", TAGGER_FORMAT, settings, _arrays(self.projection, tagger))
 
     def _saved(self) -> Tagger | None:
         folder = self.store.folder / TAGGER
         with suppress(InputError):
             if read_json(folder / STAMP, 1).get("revision") == self.store.revision():
-                return load_tagger(folder).head
+                with open_model(folder, "tagger", TAGGER_FORMAT) as (_, arrays):
+                    return self._head(arrays)
         return None
+
+    def _head(self, arrays: Arrays) -> CRFTagger:
+        tagset, settings = self.store.tagset, self.store.setting("head")
+        dimensions = self.projection.dimensions
+        return CRFTagger.restored(tagset, dimensions, settings, section("head", arrays))
+
+
+def _arrays(projection: Projection, tagger: CRFTagger) -> Arrays:
+    arrays = prefixed("projection", vars(projection)) | prefixed("head", tagger.state()[1])
+    return {name: np.array(array, order="C") for name, array in arrays.items()}
 
 
 def _swept(path: Path) -> Path:

@@ -1,10 +1,9 @@
 """One sitting of `annotate`: which token to ask about next, and keeping each answer."""
 
-import copy
 from collections import deque
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from lightdal.leaqi import Frugal
 from lightdal.project import evaluation
 from lightdal.project.labels import EXPERT, GUIDE, Answer
 from lightdal.project.model import Model
-from lightdal.taggers import Tagger
+from lightdal.taggers import CRFTagger
 
 LARGEST_BLOCK = 4096
 LONGEST_SAMPLED = 200
@@ -39,21 +38,19 @@ class Prompt(NamedTuple):
         )
 
 
-class _InBackground:
-    """A tagger that answers from its last weights while it refits, so no question has to wait."""
+class _InBackground(CRFTagger):
+    """It answers from its last weights while it refits, so that no question has to wait."""
 
-    def __init__(self, tagger: Tagger, worker: ThreadPoolExecutor) -> None:
-        self.tagger, self.worker = tagger, worker
+    def __init__(self, untrained: CRFTagger, worker: ThreadPoolExecutor) -> None:
+        vars(self).update(vars(untrained))
+        self.worker = worker
         self.refit: Future[None] = worker.submit(lambda: None)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.tagger, name)
 
     def update(self, features: Packed, tags: Ints) -> None:
         if self.refit.done():
             self.refit.result()  # Raises what the last refit raised.
         self.refit.cancel()  # One that has not started is out of date.
-        self.refit = self.worker.submit(self.tagger.update, features, tags)
+        self.refit = self.worker.submit(super().update, features, tags)
 
 
 class Session:
@@ -68,20 +65,21 @@ class Session:
         self.history = sorted((a for a in given if a.event in sittings), key=lambda a: a.number)
         self.answered = 0
 
-        tagger = _InBackground(copy.deepcopy(model.untrained), worker)
-        self.learner = Frugal(self.features, cast(Tagger, tagger), self.store.guide)
+        self.learner = Frugal(
+            self.features, _InBackground(model.untrained, worker), self.store.guide
+        )
         tags = Packed(np.full(len(self.features.values), UNKNOWN, np.int32), self.features.offsets)
         asked = Packed(np.zeros(len(tags.values), bool), tags.offsets)
         for number, codes in model.examples(self.labels).items():
             tags[number][:] = codes
             asked[number][:] = [origin == EXPERT for origin in self.labels.current[number].origins]
         self.learner.restore(tags.values, asked.values)
-        tagger.refit.result()
+        cast(_InBackground, self.learner.tagger).refit.result()
 
         order = model.rng(-self.event % 2**32).permutation(len(self.features))
         self.ahead = order[~np.isin(order, [*self.sample, *self.labels.answers, *out])]
         self.waiting = self.store.sample[~np.isin(self.store.sample, out)].tolist()
-        self.postponed = deque(answer.sentence for answer in self.history[-1:])
+        self.postponed = deque(a.sentence for a in self.history[-1:] if EXPERT in (a.origins or ()))
         self.prompt = self._next()
 
     def answer(self, tag: str) -> None:

@@ -1,0 +1,99 @@
+"""Ten rounds of select and teach on raw text, with gold labels standing in for the annotator.
+
+    python benchmarks/labelling_trial.py [--corpus conll2002/nl] [--words 60000] [--seeds 5]
+
+The pool is the start of the train split, written out as a text file with a sentence on each line.
+The annotator sees only the batch file and answers with spans of characters. Each project's saved
+tagger is scored on the whole test split.
+"""
+
+import argparse
+import json
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lightdal import load_tagger, read_corpus
+from lightdal.corpus import Packed, Sentence, Span
+from lightdal.encoders import DEFAULT_ENCODER, cached_features, open_encoder
+from lightdal.metrics import Scorer
+from lightdal.project import Project
+from lightdal.report.statistics import estimate
+
+ARMS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {  # Options of init, and of select.
+    "defaults": ({}, {}),
+    "--strategy random": ({}, {"strategy": "random"}),
+    "--strategy random, --evaluation 0": ({"evaluation": 0}, {"strategy": "random"}),
+}
+
+
+def raw_text(sentences: Iterable[Sentence], words: int) -> tuple[str, list[Span]]:
+    text, spans = "", []
+    for sentence in sentences:
+        if (words := words - len(sentence)) < 0:
+            break
+        spans += [Span(len(text) + a, len(text) + b, label) for a, b, label in sentence.spans()]
+        text += sentence.layout()[0] + "\n"
+    return text, spans
+
+
+def annotate(batch: Path, gold: list[Span]) -> None:
+    rows = [json.loads(line) for line in batch.read_text("utf-8").splitlines()]
+    for row in rows:
+        start, length = row["start"], len(row["text"])
+        row["spans"] = [
+            {"start": max(a - start, 0), "end": min(b - start, length), "label": label}
+            for a, b, label in gold
+            if a < start + length and b > start
+        ]
+    batch.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpus", default="conll2002/nl")
+    parser.add_argument("--encoder", default=DEFAULT_ENCODER)
+    for name, default in ("words", 60_000), ("seeds", 5), ("rounds", 10), ("tokens", 400):
+        parser.add_argument(f"--{name}", type=int, default=default)
+    args = parser.parse_args()
+    corpus = read_corpus(args.corpus)
+    text, gold = raw_text(corpus.train, args.words)
+    labels = sorted({span.label for span in gold})
+    test = cached_features(open_encoder(args.encoder), [s.tokens for s in corpus.test])
+
+    def score(project: Project) -> float:
+        tagger = load_tagger(project.folder / "tagger")
+        tagset = tagger.head.tagset
+        scorer = Scorer(Packed.of([tagset.encode(s.tags or ()) for s in corpus.test]), tagset)
+        return 100 * scorer(tagger.head.predict(tagger.projection(test)).best_tags())
+
+    def trial(seed: int, init: dict[str, Any], select: dict[str, Any]) -> float:
+        with tempfile.TemporaryDirectory() as name:
+            raw, batch = Path(name, "raw.txt"), Path(name, "batch.jsonl")
+            raw.write_text(text, "utf-8", newline="")
+            project = Project.init(name, raw, labels, encoder=args.encoder, seed=seed, **init)
+            for _ in range(args.rounds):
+                project.select(args.tokens, batch, unit="tokens", **select)
+                annotate(batch, gold)
+                project.teach(batch)
+            status, f1 = project.status(), score(project)
+        said = status["f1"] and "{score:.3f} ({low:.3f} to {high:.3f})".format_map(status["f1"])
+        print(f"  seed {seed}: {status['read_tokens']} tokens, F1 {f1:.1f}, status {said}")
+        return f1
+
+    scores = {}
+    for arm, (init, select) in ARMS.items():
+        print(arm, flush=True)
+        scores[arm] = np.array([trial(seed, init, select) for seed in range(args.seeds)])
+    print("\n| Project | Test F1 | The defaults' lead |\n|---|---|---|")
+    for arm, values in scores.items():
+        f1, lead = estimate(values), estimate(scores["defaults"] - values)
+        gap = "" if arm == "defaults" else f"{lead.mean:+.1f} ± {lead.margin:.1f}"
+        print(f"| {arm} | {f1.mean:.1f} ± {f1.margin:.1f} | {gap} |")
+
+
+if __name__ == "__main__":
+    main()
