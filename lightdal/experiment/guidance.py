@@ -32,10 +32,10 @@ class Guidance:
     ) -> Self:
         """`pool` and `test` are where the dataset came from, for a guide that is their column."""
 
-        def reread(field: str) -> list[Corpus]:
+        def reread(**changes: str) -> list[Corpus]:
             if not all(isinstance(text, str | os.PathLike) for text in (pool, test)):
                 raise InputError("a guide's column is read from files, and these are sentences")
-            options = reading | {"tag_field": field}
+            options = reading | changes
             return [sentences_of(pool, "train", **options), sentences_of(test, "test", **options)]
 
         words = [[s.tokens for s in part or ()] for part in (dataset.pool, dataset.test)]

@@ -15,11 +15,11 @@ from lightdal.errors import InputError, require_choice, require_count
 from lightdal.experiment.compare import compare, require_jobs
 from lightdal.experiment.contender import Contender, Plan
 from lightdal.experiment.guidance import Guidance
-from lightdal.experiment.publish import output_folder, publish
+from lightdal.experiment.publish import publish
 from lightdal.experiment.strategies import NAMES, UNCOUNTED_REWARDS, contender, pal_contender
 from lightdal.experiment.token_level import LEARNERS, entries
 from lightdal.leaqi.guides.named import GuideLike
-from lightdal.storage import PathLike
+from lightdal.storage import PathLike, output_folder
 from lightdal.taggers import load_tagger
 from lightdal.taggers.text import TaggerFactory
 

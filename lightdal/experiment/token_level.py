@@ -14,7 +14,6 @@ from lightdal.experiment.stream import Pass
 from lightdal.leaqi import frugal
 from lightdal.leaqi.imitation import Imitation, Settings
 from lightdal.leaqi.labels import TokenLearner
-from lightdal.leaqi.tasting import Tasting
 from lightdal.taggers import CRFTagger
 
 LEARNERS = {
@@ -68,8 +67,8 @@ class Entry:
         shown: dict[str, Any] = {}
         if knob := {"random": "b", "threshold": "threshold"}.get(self.settings.gate):
             shown[knob] = getattr(self.settings, knob)
-        if self.settings.tasting != LEARNERS[self.name].tasting:
-            shown["tasting"] = self.settings.tasting
+        usual = vars(LEARNERS[self.name])
+        shown |= {name: x for name, x in vars(self.settings).items() if x != usual[name]}
         identity = [repr(self), guidance.identity()]
         return Contender(self.name, partial(self._run, guidance), identity, settings=shown)
 
@@ -89,13 +88,16 @@ def entries(
     budget: int | None,
     b: Sequence[float] = (),
     threshold: Sequence[float] = (),
-    tasting: Tasting = Settings.tasting,
+    leaqi: Settings = LEARNERS["leaqi"],
 ) -> list[Entry]:
-    """One for each value of `b` or of `threshold`, whichever the learner's gate has."""
+    """One for each value of `b` or of `threshold`, whichever the learner's gate has.
+
+    The ablations of `leaqi` share its settings, but for the one that they take away.
+    """
     require_choice("token-level learner", name, LEARNERS)
     base = LEARNERS[name]
-    if name in ("leaqi", "leaqi-noisy"):
-        base = replace(base, tasting=tasting)
+    if name.startswith("leaqi"):
+        base = replace(leaqi, tasting="none") if name == "leaqi-no-tasting" else leaqi
     sweeps = {
         "random": [replace(base, b=value) for value in dict.fromkeys(b)],
         "threshold": [replace(base, threshold=value) for value in dict.fromkeys(threshold)],

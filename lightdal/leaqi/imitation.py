@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from lightdal.corpus import UNKNOWN, Bools, Floats, Ints, Packed
 from lightdal.errors import InputError, require_choice, require_range
@@ -15,7 +15,6 @@ from lightdal.leaqi.policy import Policy, margins
 from lightdal.leaqi.tasting import AppleTaster, Tasting
 from lightdal.storage import Arrays, prefixed
 
-AGREE = 0.0
 Gate = Literal["always", "random", "threshold"]
 GuideUse = Literal["none", "feature", "labels"]
 
@@ -23,20 +22,23 @@ GuideUse = Literal["none", "feature", "labels"]
 @dataclass(frozen=True)
 class Settings:
     """With z the policy's margin, a label is wanted `always`, at `random` with probability
-    b / (b + z), or where z is under the `threshold`. The defaults are LEAQI's.
+    b / (b + z), or where z is under the `threshold`. The difference classifier says "agree"
+    where it puts the chance of disagreement under `risk`. The defaults are LEAQI's.
     """
 
     gate: Gate = "random"
     guide: GuideUse = "labels"
     tasting: Tasting = "global"
     b: float = 0.5
-    threshold: float = 0.5
+    threshold: float = 0.35
+    risk: float = 0.2
 
     def __post_init__(self) -> None:
         require_choice("gate", self.gate, get_args(Gate))
         require_choice("use of the guide", self.guide, get_args(GuideUse))
         require_choice("kind of tasting", self.tasting, get_args(Tasting))
         require_range("the threshold", self.threshold, 1e-6, 1)
+        require_range("risk", self.risk, 0, 0.5)
         if not 0 < self.b < np.inf:
             raise InputError(f"b must be a number above 0, not {self.b!r}")
 
@@ -70,7 +72,7 @@ class Imitation:
             judged = rows[self.suggested[rows] != UNKNOWN]
             labels.judged[judged] = True
             disagreement = self.difference.scores(self._states(judged), self.suggested[judged])
-            labels.agreed[judged] = disagreement < AGREE
+            labels.agreed[judged] = expit(disagreement) < self.settings.risk
         for row, guess in zip(rows.tolist(), self.suggested[rows].tolist(), strict=True):
             if labels.agreed[row] and rng.random() >= self.taster.probability(guess):
                 labels.tags[row] = guess

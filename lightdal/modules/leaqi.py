@@ -33,18 +33,24 @@ class LeaqiModule(LightningModule):
 
     Args:
         b: A label is wanted with probability b / (b + z), where z is the policy's margin.
+        risk: The difference classifier says "agree" where it puts the chance of disagreement
+            under this. The paper has 0.5.
         tasting: Apple tasting with one pair of counts (`global`), with a pair for each of the
             guide's tags as in the authors' code (`per-label`), or not at all.
         seed: By default that of `seed_everything`, or else 0.
     """
 
     def __init__(
-        self, b: float = Settings.b, tasting: Tasting = Settings.tasting, seed: int | None = None
+        self,
+        b: float = Settings.b,
+        risk: float = Settings.risk,
+        tasting: Tasting = Settings.tasting,
+        seed: int | None = None,
     ) -> None:
         super().__init__()
         self.save_hyperparameters(logger=False)
         self.automatic_optimization = False
-        self.settings = Settings(b=b, tasting=tasting)
+        self.settings = Settings(b=b, risk=risk, tasting=tasting)
         self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if seed is None else seed
         require_count("the seed", self.seed, least=0)
         self._stream: Pass | None = None

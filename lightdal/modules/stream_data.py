@@ -118,7 +118,7 @@ class StreamDataModule(LightningDataModule):
         contenders = [
             entry.contender(self.guidance)
             for name in self.learners
-            for entry in entries(name, self.budget, b, self.thresholds, settings.tasting)
+            for entry in entries(name, self.budget, b, self.thresholds, settings)
         ]
         results = compare([self.task], contenders, seeds=self.seeds, jobs=self.jobs, out=out)
         results.unit, results.budget = "queries", self.budget

@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from lightdal.corpus import Corpus, TagSet, sample
+from lightdal.corpus import TagSet, sample
 from lightdal.corpus.names import SAMPLES
 from lightdal.encoders import Words
 from lightdal.errors import InputError
@@ -14,7 +14,7 @@ from lightdal.leaqi.guides.dictionary import open_dictionary
 from lightdal.leaqi.guides.files import located
 from lightdal.leaqi.guides.gazetteer import Gazetteer, open_gazetteer
 from lightdal.leaqi.guides.keyphrases import Keyphrases
-from lightdal.leaqi.guides.tagged import Column, TaggerGuide
+from lightdal.leaqi.guides.tagged import Reread, TaggerGuide, open_column
 from lightdal.taggers import load_tagger
 
 GuideLike = str | os.PathLike[str] | Guide | Callable[[Sequence[str]], Suggestion | None]
@@ -28,10 +28,7 @@ FORMS = {
 }
 
 
-def open_guide(
-    guide: GuideLike, tagset: TagSet, pool: Words, reread: Callable[[str], Sequence[Corpus]]
-) -> Guide:
-    """`reread(field)` reads the experiment's files again, with that field for their tags."""
+def open_guide(guide: GuideLike, tagset: TagSet, pool: Words, reread: Reread) -> Guide:
     if isinstance(guide, Guide) and not isinstance(guide, type):
         return guide
     if callable(guide) and not isinstance(guide, type):
@@ -57,7 +54,7 @@ def open_guide(
         case "keyphrases":
             return Keyphrases(pool, rest or (tagset.labels[0] if len(tagset.labels) == 1 else None))
         case "column":
-            return Column(reread(first), more)
+            return open_column(first, more, reread)
         case "tagger":
             return _saved_tagger(rest, tagset)
         case _:
