@@ -1,4 +1,4 @@
-"""Compare lightdal's CRF with its peers in one run, and write the tables and chart of docs/speed.md.
+"""Compare lightdal's CRF with its peers in one run, for the tables and chart of docs/speed.md.
 
     pip install -e '.[dev]' && pip install --no-deps linear-crf-torch
     python benchmarks/crf_speed.py --out runs/speed

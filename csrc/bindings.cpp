@@ -1,78 +1,11 @@
-// The only file that knows Python. Every shape is checked here, so that no argument can make a
-// kernel read out of bounds. Whatever serves as an index is copied before the GIL is released.
-#include <pybind11/numpy.h>
-#include <pybind11/pybind11.h>
-#include <pybind11/stl.h>
+// The Python module. lightdal/crf/_native.pyi has the signatures.
+#include <array>
 
-#include <optional>
-
+#include "arguments.hpp"
 #include "padded.hpp"
-
-namespace py = pybind11;
 
 namespace lightdal {
 namespace {
-
-// Contiguous and aligned; converted if need be.
-template <class T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast |
-                                 py::detail::npy_api::NPY_ARRAY_ALIGNED_>;
-using Shape = std::initializer_list<Index>;
-constexpr Index kAny = -1;
-
-void check_shape(const char* name, const py::array& array, Shape shape, const char* meaning) {
-  auto agree = [](Index wanted, Index found) { return wanted == kAny || wanted == found; };
-  if (std::equal(shape.begin(), shape.end(), array.shape(), array.shape() + array.ndim(), agree))
-    return;
-  std::string message = std::string(name) + " must have shape " + meaning;
-  if (std::count(shape.begin(), shape.end(), kAny) == 0)
-    message += " = " + std::string(py::str(py::tuple(py::cast(std::vector<Index>(shape)))));
-  throw InputError(message + ", not " + std::string(py::str(array.attr("shape"))));
-}
-
-template <class T>
-bool holds(const py::array& array) {
-  return py::isinstance<py::array_t<T>>(array);
-}
-
-Index count_tags(const char* name, const py::array& array) {
-  const Index K = array.shape(array.ndim() - 1);
-  if (K < 1) throw InputError(std::string(name) + " must have a column for at least one tag");
-  return K;
-}
-
-std::vector<Index> copy_offsets(const Array<Index>& array, Index tokens) {
-  check_shape("offsets", array, {kAny}, "(sentences + 1,)");
-  std::vector<Index> offsets(array.data(), array.data() + array.size());
-  check_offsets(offsets, tokens);
-  return offsets;
-}
-
-// Owns the arrays that a Chain points into. A missing start or end is zero.
-template <class T>
-struct ChainArrays {
-  Array<T> transitions, start, end;
-  Chain<T> chain;
-
-  ChainArrays(Index K, const py::array& matrix, const std::optional<py::array>& first,
-              const std::optional<py::array>& last)
-      : transitions(scores("transitions", matrix, {K, K}, "(K, K)")),
-        start(first ? scores("start", *first, {K}, "(K,)") : zeros(K)),
-        end(last ? scores("end", *last, {K}, "(K,)") : zeros(K)),
-        chain{K, transitions.data(), start.data(), end.data()} {}
-
-  static Array<T> scores(const char* name, const py::array& given, Shape shape, const char* text) {
-    check_shape(name, given, shape, text);
-    const Array<T> array(given);
-    check_scores(name, array.data(), array.size());
-    return array;
-  }
-  static Array<T> zeros(Index K) {
-    Array<T> array(K);
-    std::fill_n(array.mutable_data(), K, T(0));
-    return array;
-  }
-};
 
 // A new array in `slot` if it is wanted, and its memory or null.
 template <class T>
@@ -87,11 +20,8 @@ T* output(bool wanted, py::object& slot, Shape shape) {
 enum Field { kLogPartition, kMarginals, kTags, kScores, kEntropy, kConfidence, kFields };
 
 template <class T>
-std::vector<py::object> infer_as(const Array<T>& emissions, const Array<Index>& given_offsets,
-                                 const py::array& transitions,
-                                 const std::optional<py::array>& start,
-                                 const std::optional<py::array>& end, unsigned wanted,
-                                 int threads) {
+py::tuple infer_as(const Array<T>& emissions, py::handle given_offsets, py::handle transitions,
+                   py::handle start, py::handle end, unsigned wanted, int threads) {
   const Index tokens = emissions.shape(0), K = count_tags("emissions", emissions);
   const std::vector<Index> offsets = copy_offsets(given_offsets, tokens);
   const ChainArrays<T> arrays(K, transitions, start, end);
@@ -101,7 +31,7 @@ std::vector<py::object> infer_as(const Array<T>& emissions, const Array<Index>& 
   const bool best = wants(kTags) || wants(kScores) || wants(kConfidence);
   const bool sums = wanted & ~(1u << kTags | 1u << kScores);
 
-  std::vector<py::object> fields(kFields, py::none());
+  py::object fields[kFields];
   const std::unique_ptr<double[]> totals(new double[2 * N]);
   Outputs<T> out;
   out.log_partition = sums ? totals.get() : nullptr;
@@ -119,12 +49,15 @@ std::vector<py::object> infer_as(const Array<T>& emissions, const Array<Index>& 
     if (sums) round_totals(out.log_partition, N, log_partition);
     if (best) round_totals(out.scores, N, scores);
   }
-  return fields;
+  py::tuple result(int{kFields});
+  for (int i = 0; i < kFields; ++i) result[i] = fields[i] ? fields[i] : py::none();
+  return result;
 }
 
-std::vector<py::object> infer(const py::array& emissions, const Array<Index>& offsets,
-                              const py::array& transitions, const std::optional<py::array>& start,
-                              const std::optional<py::array>& end, unsigned wanted, int threads) {
+py::tuple infer(unsigned wanted, py::handle given, py::handle offsets, py::handle transitions,
+                py::handle start, py::handle end, py::handle given_threads) {
+  const py::array emissions = numbers("emissions", given);
+  const int threads = thread_count(given_threads);
   check_shape("emissions", emissions, {kAny, kAny}, "(tokens, K)");
   if (emissions.dtype().kind() == 'f' && emissions.itemsize() <= 4)
     return infer_as<float>(emissions, offsets, transitions, start, end, wanted, threads);
@@ -176,17 +109,22 @@ py::tuple loss(const py::array& emissions, const std::optional<py::array>& tags,
   return loss_as<double>(emissions, tags, mask, {K, transitions, start, end}, gradients, threads);
 }
 
-Features view_features(const py::array& array) {
+// Any dtype but float32 and float16 is converted, and `array` then owns the copy.
+Features view_features(py::array& array) {
   check_shape("features", array, {kAny, kAny}, "(tokens, D)");
   const bool half = array.dtype().equal(py::dtype("float16"));
-  if (!half && !holds<float>(array)) throw InputError("features must be float32 or float16");
+  if (!half && !holds<float>(array)) array = Array<float>(array);
   const char* data = static_cast<const char*>(array.data());
   return {data, array.shape(0), array.shape(1), array.strides(0), array.strides(1), half};
 }
 
-py::object emit(const py::array& given, const Array<float>& weights, const Array<float>& bias,
-                int threads) {
-  const Features features = view_features(given);
+py::object emit(py::handle given, py::handle given_weights, py::handle given_bias,
+                py::handle given_threads) {
+  const Array<float> weights = numbers("weights", given_weights),
+                     bias = numbers("bias", given_bias);
+  const int threads = thread_count(given_threads);
+  py::array array = numbers("features", given);
+  const Features features = view_features(array);
   check_shape("weights", weights, {kAny, kAny}, "(D, K)");
   const Index K = count_tags("weights", weights);
   check_shape("weights", weights, {features.D, K}, "(D, K)");
@@ -201,9 +139,12 @@ py::object emit(const py::array& given, const Array<float>& weights, const Array
   return result;
 }
 
-using Linear = std::array<Array<float>, 5>;
+using Linear = std::array<py::object, 5>;
 
-std::vector<float> flatten(const Linear& model, Index D, Index K) {
+std::vector<float> flatten(const Linear& given, Index D, Index K) {
+  const char* names[] = {"weights", "bias", "transitions", "start", "end"};
+  std::vector<Array<float>> model;
+  for (int i = 0; i < 5; ++i) model.emplace_back(numbers(names[i], given[i]));
   check_shape("weights", model[0], {D, K}, "(D, K)");
   check_shape("bias", model[1], {K}, "(K,)");
   const ChainArrays<float> checked(K, model[2], model[3], model[4]);
@@ -215,15 +156,17 @@ std::vector<float> flatten(const Linear& model, Index D, Index K) {
   return flat;
 }
 
-py::array_t<float> refit(const py::array& given, const Array<Index>& given_offsets,
-                         const Array<Index>& given_tags, const Linear& model, const Linear& prior,
-                         double l2, Index iterations, double tolerance, int threads) {
-  const Features features = view_features(given);
+py::array_t<float> refit(py::handle given, py::handle given_offsets, py::handle given_tags,
+                         const Linear& model, const Linear& prior, double l2, Index iterations,
+                         double tolerance, py::handle given_threads) {
+  const int threads = thread_count(given_threads);
+  py::array array = numbers("features", given);
+  const Features features = view_features(array);
   const std::vector<Index> offsets = copy_offsets(given_offsets, features.tokens);
-  check_shape("tags", given_tags, {features.tokens}, "(tokens,)");
-  const std::vector<Index> tags(given_tags.data(), given_tags.data() + features.tokens);
-  check_shape("weights", model[0], {kAny, kAny}, "(D, K)");
-  const Index N = offsets.size() - 1, K = count_tags("weights", model[0]);
+  const std::vector<Index> tags = copy_integers("tags", given_tags, features.tokens, "(tokens,)");
+  const py::array weights = numbers("weights", model[0]);
+  check_shape("weights", weights, {kAny, kAny}, "(D, K)");
+  const Index N = offsets.size() - 1, K = count_tags("weights", weights);
   std::vector<float> parameters = flatten(model, features.D, K);
   const std::vector<float> centre = flatten(prior, features.D, K);
   for (std::size_t i = 0; i < centre.size(); ++i)

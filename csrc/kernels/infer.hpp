@@ -80,8 +80,12 @@ void infer(const Chain<T>& chain, const Batch<T>& batch, const Outputs<T>& out, 
                                   threads);
   const Index tasks = ceil_div(N, kSentencesPerTask * workers) * workers;
   std::vector<Index> cuts(tasks + 1, N);
-  for (Index task = 0; task < tasks; ++task)
-    cuts[task] = std::lower_bound(offsets, offsets + N, tokens / tasks * task) - offsets;
+  // When workers have several tasks each, the last are small, so that all finish together.
+  const double taper = workers > 1 && tasks > 2 * workers ? 1.6 : 1;
+  for (Index task = 0; task < tasks; ++task) {
+    const Index done = Index(tokens * (1 - std::pow(1 - double(task) / tasks, taper)));
+    cuts[task] = std::lower_bound(offsets, offsets + N, done) - offsets;
+  }
   std::vector<Scratch> scratch(workers);
   parallel_for(tasks, workers, [&](Index task, int worker) {
     infer_range(tables, batch, out, cuts[task], cuts[task + 1], scratch[worker]);

@@ -1,20 +1,20 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 _Array: TypeAlias = NDArray[Any]
 
 def infer(
-    emissions: _Array,
-    offsets: _Array,
-    transitions: _Array,
-    start: _Array | None,
-    end: _Array | None,
     wanted: int,
-    threads: int,
+    emissions: ArrayLike,
+    offsets: ArrayLike,
+    transitions: ArrayLike,
+    start: ArrayLike | None,
+    end: ArrayLike | None,
+    threads: int | None,
     /,
-) -> list[Any]: ...
+) -> tuple[Any, ...]: ...
 def loss(
     emissions: _Array,
     tags: _Array | None,
@@ -26,17 +26,19 @@ def loss(
     threads: int,
     /,
 ) -> tuple[_Array, _Array, _Array]: ...
-def emit(features: _Array, weights: _Array, bias: _Array, threads: int, /) -> _Array: ...
+def emit(
+    features: ArrayLike, weights: ArrayLike, bias: ArrayLike, threads: int | None, /
+) -> _Array: ...
 def refit(
-    features: _Array,
-    offsets: _Array,
-    tags: _Array,
+    features: ArrayLike,
+    offsets: ArrayLike,
+    tags: ArrayLike,
     model: Sequence[_Array],
     prior: Sequence[_Array],
     l2: float,
     iterations: int,
     tolerance: float,
-    threads: int,
+    threads: int | None,
     /,
 ) -> _Array: ...
 def isa() -> str: ...

@@ -58,9 +58,7 @@ def _run_infer(
     offsets = np.concatenate([[0], live.sum(1).cumsum()])
     chain = (scores.numpy(force=True) for scores in (transitions, start, end))
     packed = emissions.numpy(force=True)[live]
-    found = getattr(
-        inference.infer([field], packed, offsets, *chain, torch.get_num_threads()), field
-    )
+    found = inference.one_field(field, packed, offsets, *chain, torch.get_num_threads())
     if field not in ("marginals", "tags"):
         return torch.from_numpy(found)
     padded = np.full(live.shape + found.shape[1:], -1 if field == "tags" else 0, found.dtype)

@@ -1,13 +1,11 @@
 """The public functions: each asks the one kernel for the fields that it returns."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lightdal.crf import _native
-from lightdal.crf.arguments import integers, reals, thread_count
 
 Floats = NDArray[np.floating[Any]]
 
@@ -23,7 +21,8 @@ class Analysis(NamedTuple):
     confidence: Floats  # (N,)
 
 
-_BITS = {field: 1 << place for place, field in enumerate(Analysis._fields)}
+_PLACES = {field: place for place, field in enumerate(Analysis._fields)}
+_BEST_PATH, _EVERYTHING = 1 << _PLACES["tags"], (1 << len(_PLACES)) - 1
 
 
 def log_partition(
@@ -36,8 +35,7 @@ def log_partition(
     threads: int | None = None,
 ) -> Floats:
     """`(N,)`: the log of the sum of exp(score) over each sentence's paths; 0 if it is empty."""
-    found = infer(["log_partition"], emissions, offsets, transitions, start, end, threads)
-    return found.log_partition
+    return one_field("log_partition", emissions, offsets, transitions, start, end, threads)
 
 
 def marginals(
@@ -50,8 +48,7 @@ def marginals(
     threads: int | None = None,
 ) -> Floats:
     """`(tokens, K)`: the probability of each tag at each token."""
-    found = infer(["marginals"], emissions, offsets, transitions, start, end, threads)
-    return found.marginals
+    return one_field("marginals", emissions, offsets, transitions, start, end, threads)
 
 
 def viterbi(
@@ -64,8 +61,7 @@ def viterbi(
     threads: int | None = None,
 ) -> tuple[NDArray[np.int64], Floats]:
     """The best paths' tags `(tokens,)` and scores `(N,)`. Ties go to the lowest tag."""
-    found = infer(["tags"], emissions, offsets, transitions, start, end, threads)
-    return found.tags, found.scores
+    return _native.infer(_BEST_PATH, emissions, offsets, transitions, start, end, threads)[2:4]
 
 
 def total_token_entropy(
@@ -78,8 +74,7 @@ def total_token_entropy(
     threads: int | None = None,
 ) -> Floats:
     """`(N,)`: the sum of the entropies of each sentence's marginals, in nats."""
-    found = infer(["total_token_entropy"], emissions, offsets, transitions, start, end, threads)
-    return found.total_token_entropy
+    return one_field("total_token_entropy", emissions, offsets, transitions, start, end, threads)
 
 
 def confidence(
@@ -92,8 +87,7 @@ def confidence(
     threads: int | None = None,
 ) -> Floats:
     """`(N,)`: the n-th root of the best path's probability, for n tokens; 1 if there are none."""
-    found = infer(["confidence"], emissions, offsets, transitions, start, end, threads)
-    return found.confidence
+    return one_field("confidence", emissions, offsets, transitions, start, end, threads)
 
 
 def analyse(
@@ -106,27 +100,12 @@ def analyse(
     threads: int | None = None,
 ) -> Analysis:
     """What all the other functions return, from one pass over the batch."""
-    return infer(Analysis._fields, emissions, offsets, transitions, start, end, threads)
-
-
-def infer(
-    fields: Iterable[str],
-    emissions: ArrayLike,
-    offsets: ArrayLike,
-    transitions: ArrayLike,
-    start: ArrayLike | None,
-    end: ArrayLike | None,
-    threads: int | None,
-) -> Analysis:
-    """Fields that were not asked for may be None."""
-    return Analysis._make(
-        _native.infer(
-            reals("emissions", emissions),
-            integers("offsets", offsets),
-            reals("transitions", transitions),
-            None if start is None else reals("start", start),
-            None if end is None else reals("end", end),
-            sum(map(_BITS.__getitem__, fields)),
-            thread_count(threads),
-        )
+    return Analysis(
+        *_native.infer(_EVERYTHING, emissions, offsets, transitions, start, end, threads)
     )
+
+
+def one_field(field: str, *arguments: Any) -> Any:
+    """A field of `Analysis`, from the arguments of `_native.infer` that follow its first."""
+    place = _PLACES[field]
+    return _native.infer(1 << place, *arguments)[place]

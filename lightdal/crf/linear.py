@@ -1,13 +1,12 @@
 """A linear CRF over fixed features: its emissions, and a fast warm-started fit."""
 
 import sys
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lightdal.crf import _native
-from lightdal.crf.arguments import integers, reals, thread_count
 from lightdal.errors import require_count, require_range
 
 Floats = NDArray[np.float32]
@@ -30,9 +29,7 @@ def emit(
 
     float32 and float16 features are read where they lie, so they may be memory-mapped.
     """
-    return _native.emit(
-        _features(features), reals("weights", weights), reals("bias", bias), thread_count(threads)
-    )
+    return _native.emit(features, weights, bias, threads)
 
 
 def refit(
@@ -57,21 +54,8 @@ def refit(
     require_range("tolerance", tolerance, 0, 1)
     require_count("iterations", iterations, least=0)
     flat = _native.refit(
-        _features(features),
-        integers("offsets", offsets),
-        integers("tags", tags),
-        model,
-        prior,
-        l2,
-        min(iterations, sys.maxsize),
-        tolerance,
-        thread_count(threads),
+        features, offsets, tags, model, prior, l2, min(iterations, sys.maxsize), tolerance, threads
     )
     dimension, tag_count = np.shape(model.weights)
     rows = flat.reshape(-1, tag_count)
     return Linear(rows[:dimension], rows[dimension], rows[dimension + 1 : -2], rows[-2], rows[-1])
-
-
-def _features(features: ArrayLike) -> NDArray[Any]:
-    array = reals("features", features)
-    return array if array.dtype in (np.float32, np.float16) else array.astype(np.float32)

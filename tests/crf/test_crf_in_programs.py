@@ -1,6 +1,7 @@
 """The module inside what programs wrap around it."""
 
 import multiprocessing
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -75,7 +76,11 @@ def test_queries_compile():
     assert torch.compile(decode, backend="aot_eager")(features) == decode(features)
 
 
-def test_ddp_averages_the_gradients(tmp_path):
+@pytest.mark.skipif(
+    torch.accelerator.is_available(), reason="autograd's device threads cannot fork"
+)
+def test_ddp_averages_the_gradients(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo" if sys.platform == "linux" else "lo0")
     model, batch = Tagger(), make_batch(6, 4)
     expected = gradients(model, *batch)
 
