@@ -2,8 +2,10 @@
 
 import zlib
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Literal
 
+from lightdal.corpus.notes import Notes
 from lightdal.corpus.sentence import Sentence, Span, Tags, runs
 from lightdal.corpus.spans import Adjustment
 
@@ -65,4 +67,21 @@ def row_of(
         return Row(replace(sentence, origins=origins), "suggested", None, spans, adjusted)
     return Row(
         sentence, "labelled" if any(sentence.tags or ()) else "unlabelled", None, spans, adjusted
+    )
+
+
+def without_blanks(sentence: Sentence, notes: Notes) -> Sentence:
+    """Tokens of white space can be neither shown nor selected. The rest of their entity stays."""
+    kept = [bool(token.strip()) for token in sentence.tokens]
+    notes.add("tokens of white space left out", sentence.where, kept.count(False))
+    tags = list(sentence.tags or ())
+    for start, end, kind in runs(tags):
+        if not kept[start] and True in kept[start:end]:
+            tags[kept.index(True, start)] = f"B-{kind}"
+    return replace(
+        sentence,
+        tokens=tuple(compress(sentence.tokens, kept)),
+        tags=tuple(compress(tags, kept)) or None,
+        bounds=tuple(compress(sentence.bounds or (), kept)) or None,
+        origins=tuple(compress(sentence.origins or (), kept)) or None,
     )

@@ -1,5 +1,6 @@
 """A file being read, with the user's options for it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -63,7 +64,7 @@ class Source:
         # Not splitlines(), which also breaks at characters that tokens hold, such as U+0085.
         text = self.text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
         # Joining files leaves byte-order marks inside, and DOS tools end a file with Ctrl-Z.
-        lines = text.replace("\n\ufeff", "\n").removesuffix("\x1a").split("\n")
+        lines = re.sub("\n\ufeff(?![\t ])", "\n", text).removesuffix("\x1a").split("\n")
         if len(text) > LINE_CHARACTERS and len(longest := max(lines, key=len)) > LINE_CHARACTERS:
             raise InputError(
                 f"{self.at(lines.index(longest) + 1)}: "

@@ -118,6 +118,7 @@ def test_options_settle_ambiguous_files(file):
 
 
 def test_odd_tokens_survive(file):
+    assert read_corpus(file("\xa0\tB-X\na\tI-X\n"))[0] == Sentence(["a"], ["B-X"])
     assert read_corpus(file("1\xa0000 O\na\x85b O\n"))[0].tokens == ("1\xa0000", "a\x85b")
     assert read_corpus(file("€ O\n".encode("cp1252")))[0].tokens == ("€",)
     assert read_corpus(file('a\tO\n""""\tO\n'))[0].tokens == ("a", '"')

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lightdal.corpus.formats.layout import COMMENT, Layout, by_spaces, by_tabs
 from lightdal.corpus.limits import brief, check_sentence
-from lightdal.corpus.row import Row, row_of, suggestion_mark
+from lightdal.corpus.row import Row, row_of, suggestion_mark, without_blanks
 from lightdal.corpus.schemes import is_entity_tag, to_iob2
 from lightdal.corpus.sentence import Sentence, Tags, align
 from lightdal.corpus.source import Source
@@ -63,6 +63,8 @@ def rows_of(source: Source, blocks: Sequence[Block]) -> list[Row]:
         sentence = Sentence(
             block.tokens, tags or None, text if bounds else None, bounds, name, None, where
         )
+        if not all(map(str.strip, block.tokens)):
+            sentence = without_blanks(sentence, source.notes)
         rows.append(row_of(sentence, comments.get("suggested")))
     return rows
 
@@ -115,7 +117,10 @@ def _tidy_cells(lines: list[str], layout: Layout) -> list[str] | None:
     text = f"{separator}\n{separator}".join(lines) + f"{separator}\n"
     cells = text.split(separator)
     even = cells[layout.width :: layout.width + 1] == ["\n"] * len(lines)
-    return cells if even and other not in text and all(cells) else None
+    tidy = even and other not in text and all(cells)
+    return (
+        cells if tidy and all(map(str.strip, cells[layout.tag or 0 :: layout.width + 1])) else None
+    )
 
 
 def _is_comment(line: str, layout: Layout) -> bool:

@@ -60,5 +60,5 @@ def _cells(line: str) -> list[str]:
 
 def _tag(cell: str, key: str | None) -> str | None:
     if key is not None:
-        return next((item[len(key) :] for item in cell.split("|") if item.startswith(key)), "O")
-    return None if cell in ("_", "") else cell
+        cell = next((item[len(key) :] for item in cell.split("|") if item.startswith(key)), "O")
+    return None if cell.strip() in ("_", "") else cell

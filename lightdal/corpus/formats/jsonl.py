@@ -3,15 +3,14 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
 from typing import Any
 
 from lightdal.corpus.formats import fields
 from lightdal.corpus.formats.fields import Record, expect
 from lightdal.corpus.limits import brief
-from lightdal.corpus.row import Row, is_suggestion, row_of, suggestion_mark
+from lightdal.corpus.row import Row, is_suggestion, row_of, suggestion_mark, without_blanks
 from lightdal.corpus.schemes import mostly_entity_tags
-from lightdal.corpus.sentence import Sentence, Span, Tags, align, runs
+from lightdal.corpus.sentence import Sentence, Span, Tags, align
 from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
@@ -92,8 +91,8 @@ def read(record: Record, tags: Tags | None, where: str, source: Source) -> Row:
         return fields.spans_row({**record, "tokens": tokens}, text, spans, where, source, key)
     words, origins = tuple(tokens), fields.origins_of(record, where)
     if not all(map(str.strip, words)):
-        source.notes.add("rows with tokens of white space, which were left out", where)
-        words, tags, origins = _without_blanks(Sentence(words, tags, origins=origins, where=where))
+        whole = without_blanks(Sentence(words, tags, origins=origins, where=where), source.notes)
+        words, tags, origins = whole.tokens, whole.tags, whole.origins
     if not (bounds := align(words, text) if text else None) and text:
         source.notes.add("texts left out, since their tokens differ", where)
     sentence = fields.sentence_of(
@@ -102,20 +101,6 @@ def read(record: Record, tags: Tags | None, where: str, source: Source) -> Row:
     if spans is not None and sorted(spans) != sentence.spans():
         return _edited(sentence, spans, record, source)
     return row_of(sentence, record.get("suggested"))
-
-
-def _without_blanks(sentence: Sentence) -> tuple[tuple[str, ...], Tags | None, Tags | None]:
-    kept = [bool(token.strip()) for token in sentence.tokens]
-    tags = list(sentence.tags or ())
-    for start, end, kind in runs(tags):
-        if not kept[start] and True in kept[start:end]:
-            tags[kept.index(True, start)] = f"B-{kind}"
-    origins = tuple(compress(sentence.origins or (), kept))
-    return (
-        tuple(compress(sentence.tokens, kept)),
-        tuple(compress(tags, kept)) or None,
-        origins or None,
-    )
 
 
 def _edited(sentence: Sentence, spans: list[Span], record: Record, source: Source) -> Row:
