@@ -12,15 +12,10 @@ FEATURES = (
     "mean entropy",
     "mnlp",
     "doubt",
-    "margin",
     "novelty",
     "pool frequency",
     "entity density",
-    "entity share",
-    "type doubt",
     "rarity",
-    "repetition",
-    "pull",
 )
 CONTEXTS = ("always", "token budget", "source tagger", "budget spent", "no labels")
 DIRECTIONS = 40
@@ -48,50 +43,24 @@ def spread(values: Floats) -> Floats:
 
 def describe(survey: Survey) -> Floats:
     """(sentences, FEATURES): logarithms, standardised within the shortlist."""
-    marginals, kinds = survey.marginals, survey.tagset.kinds
+    marginals = survey.marginals
 
     def typical(values: Floats) -> Floats:
         """The mean over a sentence's tokens, each weighted by its gain."""
         return survey.summed(survey.token_gains * values) / survey.gains
 
-    types = marginals @ (kinds[:, None] == np.arange(kinds.max() + 1)).astype(np.float32)
-    entity = types.sum(1)
     shares = survey.pool.counts @ survey.pool.marginals / survey.pool.counts.sum()
-    top = np.sort(np.pad(marginals, [(0, 0), (1, 0)]), 1)
-    sh = lambda p: (lambda q: q / q.sum(1, keepdims=True) - p)(p * p * p)
-    damp = 1 + survey.doubt * survey.leverage
-    g = survey.basis.T @ (
-        survey.pool.features.T @ (sh(survey.pool.marginals) * survey.pool.counts[:, None])
-    )
-    pull = survey.summed(np.vecdot(survey.whitened @ g, sh(marginals)) / damp) / survey.gains
-    from scipy.sparse import csr_array
-
-    zs = (
-        csr_array(
-            (
-                np.sqrt(survey.doubt / damp),
-                np.arange(len(damp)),
-                np.searchsorted(survey.owners, np.arange(len(survey.ids) + 1)),
-            ),
-            (len(survey.ids), len(damp)),
-        )
-        @ survey.whitened
-    )
+    entities = marginals[:, survey.tagset.kinds >= 0].sum(1)
     columns = {
         "tag variance": survey.summed(_tag_gains(survey)) / survey.gains + 1e-3,
         "length": survey.lengths,
         "mean entropy": survey.analysis.total_token_entropy / survey.lengths + 1e-3,
         "mnlp": 1 - survey.analysis.confidence + 1e-3,
         "doubt": typical(survey.doubt),
-        "margin": typical(top[:, -2] / top[:, -1]) + 1e-3,
         "novelty": typical(survey.leverage),
         "pool frequency": typical(survey.reach / (survey.leverage + TINY)),
-        "entity density": survey.summed(entity) / survey.lengths + 0.01,
-        "entity share": typical(entity) + 0.01,
-        "type doubt": typical((entity**2 - np.vecdot(types, types)) / survey.doubt).clip(0) + 0.05,
+        "entity density": survey.summed(entities) / survey.lengths + 0.01,
         "rarity": typical(marginals @ (shares + 1e-3) ** -0.5),
-        "repetition": ((zs * zs) @ survey.demand + TINY) / survey.gains,
-        "pull": np.exp(((pull - pull.mean()) / (pull.std() + 1e-6)).clip(-3, 3)),
     }
     logs = np.log(np.maximum(np.stack([columns[name] for name in FEATURES], 1), TINY))
     return (logs - logs.mean(0)) / spread(logs)

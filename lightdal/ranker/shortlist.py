@@ -11,6 +11,7 @@ TOKENS = 12_000
 FEWEST_SENTENCES = 100
 SENTENCES_PER_PASS = 20_000
 SENTENCES_PER_COMPARISON = 128
+MOST_EXAMINED = 8000
 LATEST_KNOWN = 2000
 NEAR_IDENTICAL = 0.95
 """The cosine between two sentences' summed features."""
@@ -45,6 +46,8 @@ def shortlist(pool: Packed, queue: Ints, known: Ints, tokens: int) -> tuple[Ints
         distinct[start:stop] = kept = nearest < NEAR_IDENTICAL
         seen = np.concatenate([seen, new[kept]])
         count, length = count + kept.sum(), length + part.lengths[kept].sum()
+        if count and stop > MOST_EXAMINED:
+            break
     return queue[distinct], queue[:stop][~distinct[:stop]]
 
 

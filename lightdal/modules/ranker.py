@@ -1,0 +1,155 @@
+"""The ranker's search as a LightningModule: an epoch is one generation, and one step."""
+
+import logging
+import os
+from contextlib import ExitStack
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from lightning import LightningModule
+
+from lightdal.active import Budget
+from lightdal.errors import InputError, require_count, require_range
+from lightdal.experiment.strategies import ranker_contender
+from lightdal.modules import checkpoints
+from lightdal.modules.data import TransferDataModule
+from lightdal.modules.epochs import epochs
+from lightdal.ranker import Ranker, load_ranker
+from lightdal.ranker.episode import Episode, transfers
+from lightdal.ranker.search import slope, starting_weights
+from lightdal.storage import PathLike
+from lightdal.threads import one_thread
+
+log = logging.getLogger(__name__)
+
+
+class RankerModule(LightningModule):
+    """A ranker, searched for by simulation on the sources of a `TransferDataModule`.
+
+    Args:
+        sentence_budget: Episodes with a budget of so many sentences.
+        token_budget: Episodes with a budget of so many tokens. With neither, episodes have the
+            data module's budget.
+        transfer: Also run episodes that start from the tagger of another source.
+        pairs: Mirrored pairs of episodes per generation, for each source, start and budget.
+        noise: The spread of the changes to the weights that are tried.
+        learning_rate: The step along the gradient of curve area, which is a fraction.
+        policy: A saved ranker to start from, or to test.
+        seed: By default that of `seed_everything`, or else 0.
+    """
+
+    average: torch.Tensor
+
+    def __init__(
+        self,
+        sentence_budget: int | None = None,
+        token_budget: int | None = None,
+        transfer: bool = True,
+        pairs: int = 1,
+        noise: float = 0.14,
+        learning_rate: float = 0.5,
+        policy: str | None = None,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__()
+        require_count("pairs", pairs)
+        require_range("noise", noise, 1e-3, 10)
+        require_range("learning_rate", learning_rate, 0, 100)
+        policy = policy and os.fspath(policy)  # A `weights_only` checkpoint refuses a Path.
+        self.save_hyperparameters(logger=False)
+        self.hparams["policy"] = policy
+        self.budgets = [] if sentence_budget is None else [Budget(sentence_budget)]
+        self.budgets += [] if token_budget is None else [Budget(token_budget, "tokens")]
+        self.transfer, self.pairs = transfer, pairs
+        self.noise, self.learning_rate = noise, learning_rate
+        self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if seed is None else seed
+        require_count("seed", self.seed, least=0)
+        start = load_ranker(policy) if policy else Ranker(starting_weights())
+        self.sources = list(start.sources)
+        self.weights = torch.nn.Parameter(torch.tensor(start.weights, dtype=torch.float32))
+        self.register_buffer("average", self.weights.detach().clone())
+        self.history: list[dict[str, Any]] = []
+        self._training = ExitStack()
+
+    @property
+    def policy(self) -> Ranker:
+        """The mean of the weights over the generations, the n-th counting n times."""
+        return Ranker(self.average.float().numpy(force=True).copy(), tuple(self.sources))
+
+    def save_policy(self, folder: PathLike) -> None:
+        self.policy.save(folder)
+
+    @property
+    def _data(self) -> TransferDataModule:
+        data = getattr(self.trainer, "datamodule", None)
+        if not isinstance(data, TransferDataModule):
+            raise InputError("RankerModule needs datamodule=TransferDataModule(...)")
+        return data
+
+    def setup(self, stage: str) -> None:
+        if stage == "fit":
+            tasks = self._data.source_tasks
+            if self.transfer:
+                tasks = [*tasks, *transfers(tasks, self._data.sources)]
+            self._settings = list(product(tasks, self.budgets or [self._data.plan.budget]))
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.SGD([self.weights], self.learning_rate, maximize=True)
+
+    def on_train_start(self) -> None:
+        self.sources = list(dict.fromkeys(self.sources + [s.name for s in self._data.sources]))
+        self._training.enter_context(one_thread())
+        self._advance = self._training.enter_context(epochs(self, "Generations"))
+
+    def on_train_batch_start(self, batch: int, batch_idx: int) -> int | None:
+        return -1 if batch_idx else None
+
+    def training_step(self, batch: int, batch_idx: int) -> torch.Tensor:
+        # Each rank draws its own episodes, and Lightning averages the gradients.
+        rng = np.random.default_rng([self.seed, self.global_rank, self.current_epoch])
+        episodes = (Episode.drawn(*setting, rng) for setting in self._settings * self.pairs)
+        gradient, self._area = slope(self.weights.numpy(force=True), episodes, self.noise, rng)
+        return (self.weights * torch.from_numpy(gradient).to(self.weights)).sum()
+
+    def on_train_batch_end(self, outputs: object, batch: int, batch_idx: int) -> None:
+        generation = len(self.history) + 1
+        self.average.lerp_(self.weights.detach(), 2 / (generation + 1))
+        self.history.append({"generation": generation, "score": self._area})
+        self.log(
+            "generation/area",
+            self._area,
+            on_step=False,
+            on_epoch=True,
+            sync_dist=True,
+            batch_size=1,
+        )
+        self._advance(1)
+
+    def on_train_end(self) -> None:
+        self._training.close()
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoints.store(checkpoint, sources=self.sources, history=self.history)
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        saved = checkpoints.stored(checkpoint)
+        if "sources" not in saved:
+            raise InputError("this checkpoint was not written by RankerModule")
+        self.sources, self.history = saved["sources"], saved["history"]
+
+    def test_step(self, batch: int, batch_idx: int) -> None:
+        if self.trainer.is_global_zero:
+            self.conclude(self._data, Path(self.trainer.default_root_dir))
+
+    def conclude(self, data: TransferDataModule, out: Path) -> None:
+        """Save the ranker under `out`, compare it on each target and write the report."""
+        if not self.sources:
+            raise InputError("there is no ranker yet: train one, or name one with --model.policy")
+        self.save_policy(out / "policy")
+        log.info("Saved the ranker in %s", out / "policy")
+        if data.targets:
+            with torch.inference_mode(False), torch.enable_grad():
+                data.compare(ranker_contender(self.policy, data.plan), out, training=self.history)
