@@ -4,41 +4,48 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lightdal.corpus import Corpus, Sentence, read_corpus
-    from lightdal.crf.module import CRF
-    from lightdal.errors import InputError
-    from lightdal.experiment.simulation import simulate
-    from lightdal.metrics.span_f1 import SpanF1
-    from lightdal.modules.data import TransferDataModule
-    from lightdal.modules.dqn import DQNModule
-    from lightdal.taggers import Lattice, load_tagger
+    from lightdal.corpus import Corpus as Corpus
+    from lightdal.corpus import Sentence as Sentence
+    from lightdal.corpus import read_corpus as read_corpus
+    from lightdal.crf.module import CRF as CRF
+    from lightdal.errors import InputError as InputError
+    from lightdal.experiment.simulation import simulate as simulate
+    from lightdal.metrics.span_f1 import SpanF1 as SpanF1
+    from lightdal.modules.data import TransferDataModule as TransferDataModule
+    from lightdal.modules.difference import DifferenceModule as DifferenceModule
+    from lightdal.modules.dqn import DQNModule as DQNModule
+    from lightdal.modules.leaqi import LeaqiModule as LeaqiModule
+    from lightdal.modules.ranker import RankerModule as RankerModule
+    from lightdal.modules.stream_data import StreamDataModule as StreamDataModule
+    from lightdal.modules.tagger import TaggerModule as TaggerModule
+    from lightdal.modules.tagger_data import TaggerDataModule as TaggerDataModule
+    from lightdal.modules.tagger_writer import PredictionWriter as PredictionWriter
+    from lightdal.project import Project as Project
+    from lightdal.taggers import Lattice as Lattice
+    from lightdal.taggers import load_tagger as load_tagger
 
 _HOMES = {
     "CRF": "crf.module",
     "Corpus": "corpus",
     "DQNModule": "modules.dqn",
+    "DifferenceModule": "modules.difference",
     "InputError": "errors",
     "Lattice": "taggers",
+    "LeaqiModule": "modules.leaqi",
+    "PredictionWriter": "modules.tagger_writer",
+    "Project": "project",
+    "RankerModule": "modules.ranker",
     "Sentence": "corpus",
     "SpanF1": "metrics.span_f1",
+    "StreamDataModule": "modules.stream_data",
+    "TaggerDataModule": "modules.tagger_data",
+    "TaggerModule": "modules.tagger",
     "TransferDataModule": "modules.data",
     "load_tagger": "taggers",
     "read_corpus": "corpus",
     "simulate": "experiment.simulation",
 }
-__all__ = [
-    "CRF",
-    "Corpus",
-    "DQNModule",
-    "InputError",
-    "Lattice",
-    "Sentence",
-    "SpanF1",
-    "TransferDataModule",
-    "load_tagger",
-    "read_corpus",
-    "simulate",
-]
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -28,6 +29,16 @@ def cache_folder() -> Path:
 def fingerprint(value: object) -> str:
     """A file name that stands for this JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def output_folder(out: Path) -> Path:
+    """Fails now, rather than after the work, if nothing can be written there."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+    except OSError as error:
+        raise InputError(f"cannot write to the folder {out}: {error.strerror}") from None
+    return out
 
 
 @contextmanager

@@ -1,4 +1,5 @@
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -26,3 +27,28 @@ def shared_data(monkeypatch):
         pytest.skip("needs the real corpora in ../shared/data")
     monkeypatch.setenv("LIGHTDAL_DATA", os.fspath(SHARED))
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def small_corpus():
+    """Makes a small corpus with splits out of the bundled sample."""
+    from lightdal.corpus import Corpus, read_corpus
+    from lightdal.corpus.corpus import SplitCorpus
+
+    def make(language, train=120, name=None):
+        sample = read_corpus(f"sample/{language}")
+        sizes = {"train": train, "dev": 60, "test": 60}
+        parts = {split: Corpus(sample.split(split)[:n], split) for split, n in sizes.items()}
+        return SplitCorpus(name or language, {split: partial(parts.get, split) for split in parts})
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def small_task(small_corpus, private_environment):
+    from lightdal.active.dataset import Dataset
+    from lightdal.active.task import Setup
+
+    corpus = small_corpus("en", train=200)
+    dataset = Dataset.checked("en", corpus.train, corpus.dev, corpus.test)
+    return Setup("hashed", dimensions=48).prepare(dataset)[0]

@@ -24,7 +24,8 @@ def query(learner: Learner, strategy: Strategy, size: int) -> Ints:
     chosen: dict[int, None] = {}
     left = learner.left
     for sentence in np.ravel(strategy.propose(learner, size)):
-        if not (0 <= sentence < len(learner.pool) and learner.available[sentence]):
+        is_id = isinstance(sentence, np.integer) and 0 <= sentence < len(learner.pool)
+        if not (is_id and learner.available[sentence]):
             raise InputError(
                 f"{type(strategy).__name__} proposed {sentence}, which is not an unlabelled "
                 "sentence: choose from learner.candidates()"
@@ -34,6 +35,8 @@ def query(learner: Learner, strategy: Strategy, size: int) -> Ints:
             left -= int(learner.costs[sentence])
         if len(chosen) == size or not left:
             break
+    if not chosen:
+        raise InputError(f"{type(strategy).__name__} proposed no sentence that the budget covers")
     return np.array(list(chosen), np.int64)
 
 

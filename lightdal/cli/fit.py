@@ -16,12 +16,13 @@ from lightning.pytorch.utilities.model_helpers import is_overridden
 
 from lightdal.cli.configs import resolve_configs
 from lightdal.errors import InputError
-from lightdal.experiment.publish import output_folder
+from lightdal.storage import output_folder
 
 HARMLESS_WARNINGS = (
     r"Checkpoint directory .* exists and is not empty",
     r".*`isinstance\(treespec, LeafSpec\)` is deprecated",
     r".*does not have many workers",
+    r"Starting from v1.9.0, `tensorboardX` has been removed",
     r"The number of training batches .* is smaller than the logging interval",
 )
 STEPS = {"fit": "training", "validate": "validation", "test": "test", "predict": "predict"}
@@ -44,7 +45,7 @@ class CLI(LightningCLI):
         self.out = output_folder(Path(self.trainer.default_root_dir))
         for callback in self.trainer.callbacks:  # type: ignore[attr-defined]
             if isinstance(callback, ModelCheckpoint) and callback.dirpath is None:
-                callback.dirpath = self.out.resolve() / "checkpoints"
+                callback.dirpath = str(self.out.resolve() / "checkpoints")
 
     def after_fit(self) -> None:
         if self.trainer.is_global_zero and hasattr(self.model, "conclude"):

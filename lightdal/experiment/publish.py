@@ -2,7 +2,6 @@
 
 import logging
 import re
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,21 +9,10 @@ import numpy as np
 
 from lightdal.active.results import Results
 from lightdal.active.task import Task
-from lightdal.errors import InputError
 from lightdal.report import print_table, write_report
 from lightdal.taggers import TextTagger
 
 log = logging.getLogger(__name__)
-
-
-def output_folder(out: Path) -> Path:
-    """Fails now, rather than after the work, if nothing can be written there."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
-    except OSError as error:
-        raise InputError(f"cannot write to the folder {out}: {error.strerror}") from None
-    return out
 
 
 def publish(results: Results, out: Path) -> None:

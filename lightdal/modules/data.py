@@ -27,7 +27,7 @@ from lightdal.threads import one_thread
 log = logging.getLogger(__name__)
 SplitName = Literal["dev", "test"]
 SAMPLE_NOTE = (
-    "The bundled sample is generated and model-labelled: its figures say nothing about real text. "
+    "The bundled sample's figures say nothing about real text. "
     "For real corpora, add: --data.sources '[uner/da_ddt]' --data.targets '[uner/pt_bosque]'"
 )
 
@@ -97,7 +97,10 @@ class TransferDataModule(LightningDataModule):
         ]
         self.seeds, self.jobs = seeds, jobs
         self._setup = Setup(
-            encoder, dimensions, tagger, load_tagger(source_tagger) if source_tagger else None
+            encoder,
+            dimensions,
+            tagger,
+            load_tagger(source_tagger, encoder) if source_tagger else None,
         )
         self.encoder = self._setup.open_encoder()
         reading: dict[str, Any] = {

@@ -164,7 +164,7 @@ class DQNModule(LightningModule):
     def on_train_epoch_end(self) -> None:
         self.history.append(row := self._episode.summary())
         for name in ("score", "acceptance", "tokens", "loss", "epsilon"):
-            self.log(f"episode/{name}", float(row[name]), prog_bar=name == "score", sync_dist=True)
+            self.log(f"episode/{name}", float(row[name]), sync_dist=True, batch_size=1)
         self._advance(1)
 
     def on_train_end(self) -> None:

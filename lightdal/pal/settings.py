@@ -12,7 +12,7 @@ RewardKind = Literal["f1", "seqeval", "log-loss"]
 @dataclass(frozen=True)
 class Settings:
     selection: Selection = "best"
-    window: int = 16
+    window: int = 32
     summary: bool = True
     content_dimensions: int = 40
     reward: RewardKind = "f1"
@@ -25,7 +25,7 @@ class Settings:
     content_decay: float = 10.0
     batch_size: int = 32
     replay_size: int = 10_000
-    updates_per_label: float = 1.0
+    updates_per_label: float = 0.5
 
     def __post_init__(self) -> None:
         require_choice("selection", self.selection, get_args(Selection))

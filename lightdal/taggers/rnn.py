@@ -8,14 +8,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
-from lightdal.corpus.packed import Ints, Packed
+from lightdal.corpus.packed import Floats, Ints, Packed
 from lightdal.corpus.tagset import UNKNOWN, TagSet
+from lightdal.crf.linear import emit
 from lightdal.progress import track
 from lightdal.storage import Arrays
 from lightdal.taggers.base import Lattice, constraints
+from lightdal.taggers.linear import CRFTagger
 
 SENTENCES_PER_STEP = 8
-SENTENCES_PER_PREDICTION = 4096
+SENTENCES_PER_PASS = 4096
+WORTH_REMEMBERING = 300
+OUTPUT_L2 = 4.0
 LARGEST_GRADIENT = 30.0
 
 
@@ -29,18 +33,25 @@ class RecurrentNetwork(nn.Module):
 
     def forward(self, features: Tensor, offsets: Ints) -> Tensor:
         """Packed (tokens, dimensions) to packed (tokens, K), with no padding in between."""
+        return self.output(self.states(features, offsets))
+
+    def states(self, features: Tensor, offsets: Ints) -> Tensor:
+        """What the output layer sees: (tokens, hidden + dimensions)."""
         lengths = np.diff(offsets)
         position = np.arange(offsets[-1]) - np.repeat(offsets[:-1], lengths)
         # Torch's own packing: position by position, and within one the longest sentence first.
         order = np.lexsort((-np.repeat(lengths, lengths), position))
         steps = PackedSequence(features[order], torch.from_numpy(np.bincount(position)))
         hidden = self.rnn(steps)[0].data[np.argsort(order)]
-        return self.output(torch.cat([hidden, features], 1))
+        return torch.cat([hidden, features], 1)
 
 
 class RNNTagger:
-    """Trained by plain gradient descent on the summed loss of each new sentence, so that a change
-    in score reflects that sentence. From scratch, each step also rehearses a few older ones.
+    """From scratch, it learns by gradient descent on the new sentences and a few older ones.
+
+    Once pretrained, it keeps its recurrent layer and refits the output layer, pulled towards the
+    pretrained one. That is convex. Gradient steps on single sentences move the held-out score
+    so much at random that a policy can learn nothing from its changes.
     """
 
     kind = "rnn"
@@ -51,7 +62,7 @@ class RNNTagger:
         dimensions: int,
         hidden: int = 128,
         epochs: int = 4,
-        learning_rate: float = 0.02,
+        learning_rate: float = 0.03,
     ) -> None:
         self.tagset = tagset
         self.settings: dict[str, Any] = {
@@ -77,25 +88,51 @@ class RNNTagger:
                 for name, weights in self.network.state_dict().items()
             }
         )
+        weight, bias = (x.detach().numpy() for x in self.network.output.parameters())
+        self._output = CRFTagger(TagSet(self.tagset.names, "plain"), weight.shape[1], OUTPUT_L2)
+        self._output.prior = self._output.prior._replace(weights=weight.T.copy(), bias=bias.copy())
+        self._output.reset(rng)
+        self._labelled = np.empty((0, weight.shape[1]), np.float32)
+        self._remembered: tuple[Packed, Floats] | None = None
 
-    @torch.enable_grad()
     def update(self, features: Packed, tags: Ints) -> None:
-        old, new = self._seen, np.arange(self._seen, len(features))
-        rehearsed = 0 if self.pretrained else min(old, SENTENCES_PER_STEP)
-        epochs = self.settings["epochs"]
-        passes = track(range(epochs), "Training the RNN") if len(new) > 1000 else range(epochs)
-        for epoch in passes:
-            rate = self.settings["learning_rate"] * (1 - epoch / epochs)
-            self._rng.shuffle(new)
-            for start in range(0, len(new), SENTENCES_PER_STEP):
-                older = self._rng.choice(old, rehearsed, replace=False)
-                ids = np.concatenate([new[start : start + SENTENCES_PER_STEP], older])
-                self._step(features.take(ids), tags[features.rows(ids)], rate)
+        new = np.arange(self._seen, len(features))
+        if self.pretrained:
+            self._refit_output(features.take(new), tags)
+        else:
+            self._descend(features, tags, new)
         self._seen = len(features)
 
+    def _refit_output(self, new: Packed, tags: Ints) -> None:
+        # A softmax per word is a CRF over sentences of one word, whose start and end add to the bias.
+        self._labelled = np.concatenate([self._labelled, self._states(new)])
+        self._output.update(Packed(self._labelled, np.arange(len(tags) + 1)), tags)
+        weights, bias, _, start, end = self._output.model
+        output = {"weight": torch.tensor(weights.T), "bias": torch.tensor(bias + start + end)}
+        self.network.output.load_state_dict(output)
+
+    @torch.enable_grad()
+    def _descend(self, features: Packed, tags: Ints, new: Ints) -> None:
+        old, rehearsed = self._seen, min(self._seen, SENTENCES_PER_STEP)
+        batches = [
+            batch
+            for _ in range(self.settings["epochs"])
+            for batch in np.split(
+                self._rng.permutation(new), range(SENTENCES_PER_STEP, len(new), SENTENCES_PER_STEP)
+            )
+        ]
+        steps = track(batches, "Training the RNN") if len(new) > 1000 else batches
+        for step, batch in enumerate(steps):
+            ids = np.concatenate([batch, self._rng.choice(old, rehearsed, replace=False)])
+            rate = self.settings["learning_rate"] * (1 - step / len(batches))
+            self._step(features.take(ids), tags[features.rows(ids)], rate)
+
     def _step(self, features: Packed, tags: Ints, rate: float) -> None:
+        if not len(tags):
+            return
+        scores = self.network(torch.tensor(features.values, dtype=torch.float32), features.offsets)
         loss = nn.functional.cross_entropy(
-            self._scores(features), torch.tensor(tags).long(), ignore_index=UNKNOWN, reduction="sum"
+            scores, torch.tensor(tags).long(), ignore_index=UNKNOWN, reduction="sum"
         )
         parameters = list(self.network.parameters())
         gradients = torch.autograd.grad(loss, parameters)
@@ -104,18 +141,26 @@ class RNNTagger:
             for weights, gradient in zip(parameters, gradients, strict=True):
                 weights.sub_(gradient, alpha=rate / max(norm / LARGEST_GRADIENT, 1))
 
-    def _scores(self, features: Packed) -> Tensor:
-        if not len(features.values):
-            return torch.zeros(0, len(self.tagset))
-        return self.network(torch.tensor(features.values, dtype=torch.float32), features.offsets)
-
     @torch.no_grad()
+    def _states(self, features: Packed) -> Floats:
+        states = [np.empty((0, self.network.output.in_features), np.float32)]
+        for ids in np.array_split(
+            np.arange(len(features)), len(features) // SENTENCES_PER_PASS + 1
+        ):
+            if len((part := features.take(ids)).values):
+                words = torch.tensor(part.values, dtype=torch.float32)
+                states.append(self.network.states(words, part.offsets).numpy())
+        return np.concatenate(states)
+
     def predict(self, features: Packed) -> Lattice:
-        parts = np.array_split(
-            np.arange(len(features)), len(features) // SENTENCES_PER_PREDICTION + 1
-        )
-        scores = torch.cat([self._scores(features.take(ids)) for ids in parts])
-        return Lattice(scores.numpy(), features.offsets, *constraints(self.tagset))
+        if self._remembered and self._remembered[0] is features:
+            states = self._remembered[1]
+        else:
+            states = self._states(features)
+        if self.pretrained and len(features) >= WORTH_REMEMBERING:
+            self._remembered = features, states  # A held-out set comes back after every label.
+        weight, bias = (x.detach().numpy() for x in self.network.output.parameters())
+        return Lattice(emit(states, weight.T, bias), features.offsets, *constraints(self.tagset))
 
     def transferred(self, tagset: TagSet) -> "RNNTagger":
         """A tagger that starts from this one. Labels match by name; new ones start at zero."""

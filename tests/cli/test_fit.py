@@ -1,0 +1,116 @@
+import json
+import subprocess
+import sys
+from importlib.resources import files
+
+import pytest
+import yaml
+
+from lightdal import crf, load_tagger
+from lightdal.cli import COMMANDS, main
+from lightdal.corpus import write_corpus
+
+CONFIGS = files("lightdal.configs")
+
+
+@pytest.fixture
+def fit(small_corpus, tmp_path, monkeypatch):
+    """Runs a packaged config from an empty folder, made small."""
+    monkeypatch.chdir(tmp_path)
+    for language in ("en", "de", "nl"):
+        for split in ("train", "dev", "test"):
+            part = small_corpus(language).split(split)
+            write_corpus(part, "conll", tmp_path / language / f"{split}.txt")
+
+    def run(config, *more):
+        data = "--data.encoder hashed --data.budget 6 --data.seeds 2 --data.jobs 1"
+        corpora = "--data.sources [de] --data.targets [nl] --data.dimensions 24"
+        rest = "--model.batch_size 4 --trainer.max_epochs 2 --trainer.default_root_dir out"
+        return main(["fit", "--config", config, *f"{data} {corpora} {rest}".split(), *more])
+
+    return run
+
+
+def results(folder):
+    return json.loads((folder / "results.json").read_text())
+
+
+def test_one_fit_trains_transfers_and_reports_repeatably(fit, tmp_path, capsys):
+    assert fit("bilingual.yaml") == 0
+    printed, logged = capsys.readouterr()
+    assert f"CRF kernels: {crf.isa()}" in logged
+    runs = results(tmp_path / "out")["runs"]
+    for strategy in ("pal", "random", "longest", "entropy"):
+        assert strategy in printed
+        assert [len(run["curve"]) for run in runs if run["strategy"] == strategy] == [6, 6]
+    for name in ("report.html", "policy/policy.safetensors", "checkpoints/last.ckpt"):
+        assert (tmp_path / "out" / name).is_file()
+    assert len(load_tagger(tmp_path / "out/taggers/nl").tag(["Jan woont in Gent"])[0].tags) == 4
+
+    assert fit("bilingual.yaml", "--trainer.default_root_dir", "again") == 0
+    assert results(tmp_path / "again") == results(tmp_path / "out")
+
+    more = "--ckpt_path out/checkpoints/last.ckpt --trainer.max_epochs 3 --data.targets []"
+    assert fit("bilingual.yaml", *more.split()) == 0
+    weights = "policy/policy.safetensors"
+    assert (tmp_path / "out" / weights).read_bytes() != (tmp_path / "again" / weights).read_bytes()
+
+
+def test_cold_start_chooses_one_batch_from_a_pretrained_tagger(fit, tmp_path):
+    assert fit("cold_start.yaml", "--data.pretrain", "en") == 0
+    found = results(tmp_path / "out")
+    assert {tuple(point["sentences"] for point in run["curve"]) for run in found["runs"]} == {(6,)}
+    assert found["zero_label"]["nl"] > 0
+    assert load_tagger(tmp_path / "out/taggers/nl").head.kind == "rnn"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--data.budget 0", "budget must be a whole number"),
+        ("--data.targets [nowhere]", "nowhere"),
+        ("--data.baselines [best]", "unknown strategy 'best'"),
+        ("--model.gamma 2", "gamma must be between"),
+        ("--model.policy nl", "nl is not a saved policy"),
+        ("--ckpt_path nl/dev.txt", "not a checkpoint"),
+        ("--ckpt_path http://127.0.0.1:9/a.ckpt", "is a URL"),
+        ("--config missing.yaml", "packaged configs: "),
+        ("--trainer.default_root_dir nl/dev.txt", "cannot write"),
+    ],
+)
+def test_a_mistake_gets_a_short_message(fit, capsys, arguments, message):
+    assert fit("bilingual.yaml", *arguments.split()) == 2
+    logged = capsys.readouterr().err
+    assert message in logged
+    assert len(logged.splitlines()) == 1
+
+
+def test_a_ragged_row_in_a_target_stops_the_run_before_training(fit, tmp_path, capsys):
+    path = tmp_path / "nl/test.txt"
+    lines = path.read_text().splitlines()
+    path.write_text("\n".join([lines[0], "lonely", *lines[1:]]))
+    assert fit("bilingual.yaml") == 2
+    assert "test.txt:2" in capsys.readouterr().err
+    assert not (tmp_path / "out/checkpoints").exists()
+
+
+@pytest.mark.parametrize("path", sorted(CONFIGS.rglob("*.yaml")), ids=lambda path: path.stem)
+def test_every_packaged_config_parses(path, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["fit", "--config", str(path.relative_to(CONFIGS)), "--print_config"])
+    assert yaml.safe_load(capsys.readouterr().out)["trainer"]["default_root_dir"].startswith(
+        "runs/"
+    )
+
+
+def test_help_has_examples_and_loads_no_torch():
+    script = f"""
+import contextlib, sys
+from lightdal.cli import main
+for arguments in [[], *([name] for name in {list(COMMANDS)})]:
+    with contextlib.suppress(SystemExit):
+        main([*arguments, "--help"])
+assert "torch" not in sys.modules
+"""
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
+    assert printed.count(b"example:") == len(COMMANDS) + 1

@@ -1,0 +1,103 @@
+import json
+import logging
+
+import pytest
+
+from lightdal import InputError, Sentence, simulate
+from lightdal.active.results import Results
+from lightdal.experiment import compare
+from lightdal.pal.policy import Policy
+from lightdal.pal.settings import Settings
+
+SMALL = {"encoder": "hashed", "dimensions": 32, "budget": 8, "seeds": 2}
+
+
+@pytest.fixture
+def dutch(small_corpus):
+    return small_corpus("nl")
+
+
+def test_results_follow_the_documented_format(dutch, tmp_path):
+    results = simulate(dutch, dutch, strategies="random,mnlp", out=tmp_path, query_size=3, **SMALL)
+    saved = json.loads((tmp_path / "results.json").read_text())
+    assert (saved["format"], saved["metric"], list(saved["ceilings"])) == (1, "entity_f1", ["nl"])
+    run = saved["runs"][3]
+    assert (run["strategy"], run["target"], run["seed"], run["settings"]) == ("mnlp", "nl", 1, {})
+    assert [point["sentences"] for point in run["curve"]] == [3, 6, 8]
+    assert run["curve"][-1]["tokens"] == sum(len(dutch.train[i]) for i in run["chosen"])
+    assert Results.load(tmp_path / "results.json") == results
+
+
+def test_jobs_do_not_change_results(dutch):
+    def runs(jobs):
+        return simulate(dutch, dutch, strategies="entropy", jobs=jobs, **SMALL).runs
+
+    assert runs(1) == runs(2)
+
+
+def test_finished_runs_survive_and_changed_ones_are_redone(
+    dutch, small_corpus, tmp_path, monkeypatch
+):
+    started, real = [], compare._run
+
+    def counted(*trial):
+        started.append(trial)
+        if len(started) == 3:
+            raise KeyboardInterrupt
+        return real(*trial)
+
+    def go(pool=dutch, **change):
+        options = SMALL | {"strategies": "random,entropy", "out": tmp_path} | change
+        return simulate(pool, dutch, **options)
+
+    whole = go(out=None)
+    monkeypatch.setattr(compare, "_run", counted)
+    monkeypatch.setattr("lightdal.experiment.simulation.publish", lambda *_: None)
+    with pytest.raises(KeyboardInterrupt):
+        go()
+    assert go() == whole
+    assert len(started) == 3 + 2
+    go(budget=5)
+    go(small_corpus("nl", train=100))
+    assert len(started) == 5 + 4 + 4
+
+
+def test_a_budget_beyond_the_pool_says_so(dutch):
+    options = SMALL | {"budget": 500, "query_size": 100}
+    run = simulate(dutch, dutch, strategies="random", **options).runs[0]
+    assert run.curve[-1].sentences == 120
+    assert "pool ran out" in run.notes[0]
+
+
+def test_pal_is_frozen_without_dev_and_refuses_another_encoder(dutch, small_task, tmp_path):
+    Policy.untrained([small_task], Settings(batch_size=4), seed=0).save(tmp_path)
+    options = SMALL | {"strategies": "pal", "policy": tmp_path}
+    assert not simulate(dutch, dutch, **options).notes
+    assert "budget does not count" in simulate(dutch, dutch, dev=dutch, **options).notes[-1]
+    with pytest.raises(InputError, match="made for the encoder hashed, not other/model"):
+        simulate(dutch, dutch, **options | {"encoder": "other/model"})
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"strategies": "random,entropi"}, "unknown strategy 'entropi'"),
+        ({"strategies": "random,random"}, "given 2 times"),
+        ({"strategies": "pal"}, "needs --policy"),
+        ({"budget": 0}, "budget must be"),
+        ({"unit": "words"}, "unknown budget unit"),
+        ({"query_size": 0}, "query size must be"),
+        ({"seeds": 0}, "seeds must be"),
+        ({"jobs": 0}, "jobs"),
+        ({"tagger": "lstm"}, "unknown tagger"),
+        ({"test": [Sentence(["Aspirin"], ["B-DRUG"], where="t.txt:7")]}, "t.txt:7: unknown tag"),
+        ({"test": [Sentence(["Unlabelled"], where="t.txt:3")]}, "t.txt:3: .* not fully labelled"),
+        ({"pool": []}, "empty"),
+        ({"pool": [Sentence(["nothing"], ["O"])]}, "no entities"),
+    ],
+)
+def test_bad_input_is_refused_before_encoding(dutch, change, message, caplog):
+    options = {"pool": dutch, "test": dutch} | SMALL | {"encoder": "never/loaded"} | change
+    with caplog.at_level(logging.INFO), pytest.raises(InputError, match=message):
+        simulate(**options)
+    assert "Encoding" not in caplog.text

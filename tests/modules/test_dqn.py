@@ -1,0 +1,110 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import torch
+from lightning import Trainer
+from lightning.pytorch.callbacks import ModelCheckpoint
+
+from lightdal import DQNModule, InputError, TransferDataModule
+from lightdal.corpus import Corpus, Sentence
+from lightdal.corpus.corpus import SplitCorpus
+from lightdal.pal.policy import load_policy
+
+SMALL = {"content_dimensions": 8, "batch_size": 4, "window": 4, "replay_size": 30}
+DATA = {"encoder": "hashed", "dimensions": 24, "budget": 6, "seeds": 2}
+
+
+def trainer(folder, episodes=1):
+    saver = ModelCheckpoint(
+        folder, "last", save_on_train_epoch_end=True, enable_version_counter=False
+    )
+    quiet = {"logger": False, "enable_progress_bar": False, "enable_model_summary": False}
+    return Trainer(max_epochs=episodes, callbacks=[saver], default_root_dir=folder, **quiet)
+
+
+@pytest.mark.filterwarnings("ignore:Checkpoint directory")
+@pytest.mark.parametrize("terms", [{}, {"unit": "tokens", "budget": 90}, {"tagger": "rnn"}])
+def test_three_episodes_a_resume_and_three_more_equal_six(small_corpus, tmp_path, terms):
+    def fit(folder, episodes, **resume):
+        module = DQNModule(**SMALL)
+        data = TransferDataModule([small_corpus("en"), small_corpus("de")], **DATA | terms)
+        trainer(tmp_path / folder, episodes).fit(module, datamodule=data, **resume)
+        return module
+
+    six, three = fit("whole", 6), fit("parts", 3)
+    resumed = fit("parts", 6, ckpt_path=tmp_path / "parts/last.ckpt", weights_only=True)
+    torch.testing.assert_close(resumed.state_dict(), six.state_dict(), rtol=0, atol=0)
+    assert resumed.history == six.history
+    assert three.policy.identity() != six.policy.identity()
+    assert [row["source"] for row in six.history] == ["en", "de"] * 3
+
+
+def test_a_checkpoint_opens_without_data_and_a_policy_can_be_tested(small_corpus, tmp_path):
+    module = DQNModule(**SMALL)
+    trainer(tmp_path).fit(module, datamodule=TransferDataModule([small_corpus("en")], **DATA))
+    loaded = DQNModule.load_from_checkpoint(tmp_path / "last.ckpt", weights_only=True)
+    loaded.save_policy(tmp_path / "saved")
+    assert load_policy(tmp_path / "saved").identity() == module.policy.identity()
+
+    data = TransferDataModule([], [small_corpus("nl")], baselines=["random"], **DATA)
+    trainer(tmp_path / "test").test(DQNModule(policy=tmp_path / "saved"), datamodule=data)
+    runs = json.loads((tmp_path / "test/results.json").read_text())["runs"]
+    assert [(run["strategy"], run["sources"]) for run in runs[::2]] == [
+        ("pal", ["en"]),
+        ("random", []),
+    ]
+
+
+def test_a_target_with_other_labels_and_no_dev_split_works_frozen(small_corpus, tmp_path):
+    def renamed(part):
+        rows = [(s.tokens, [tag.replace("PER", "WHO") for tag in s.tags]) for s in part]
+        return lambda: Corpus(Sentence(*row) for row in rows)
+
+    dutch = small_corpus("nl")
+    target = SplitCorpus("other", {"train": renamed(dutch.train), "test": renamed(dutch.test)})
+    data = TransferDataModule([small_corpus("en")], [target], baselines=[], **DATA)
+    with pytest.raises(InputError, match=r"other has no held-out split.*fine_tune false"):
+        trainer(tmp_path).fit(DQNModule(**SMALL), datamodule=data)
+    module = DQNModule(**SMALL, fine_tune=False)
+    trainer(tmp_path).fit(module, datamodule=data)
+    module.conclude(data, tmp_path)
+    assert (
+        "WHO" in json.loads((tmp_path / "results.json").read_text())["runs"][0]["final"]["by_type"]
+    )
+
+
+TWO_RANKS = """
+import sys
+import torch
+from lightning import Callback, Trainer
+from lightning.pytorch.callbacks import ModelCheckpoint
+from lightdal import DQNModule, TransferDataModule
+
+class Keep(Callback):
+    def on_train_end(self, trainer, module):
+        labels = len(module._episode.learner.labelled)
+        replay = module.dqn.replay.added
+        torch.save((module.state_dict(), labels, replay), f"{sys.argv[1]}/{trainer.global_rank}.pt")
+
+data = TransferDataModule(["sample/en"], encoder="hashed", dimensions=16, budget=150, unit="tokens")
+saver = ModelCheckpoint(sys.argv[1], "last", save_on_train_epoch_end=True)
+Trainer(
+    max_epochs=2, accelerator="cpu", devices=2, strategy="ddp_fork", logger=False,
+    callbacks=[Keep(), saver],
+).fit(DQNModule(content_dimensions=8, batch_size=4, window=4), datamodule=data)
+"""
+
+
+def test_two_ranks_with_episodes_of_different_length_end_with_equal_weights(tmp_path):
+    (tmp_path / "ranks.py").write_text(TWO_RANKS)
+    subprocess.run([sys.executable, tmp_path / "ranks.py", tmp_path], check=True, timeout=600)
+    (first, labels, replay), (second, other_labels, other_replay) = (
+        torch.load(tmp_path / f"{rank}.pt") for rank in (0, 1)
+    )
+    assert labels != other_labels
+    assert first["dqn.target.output.weight"].any()
+    torch.testing.assert_close(first, second, rtol=0, atol=0)
+    saved = torch.load(tmp_path / "last.ckpt")["lightdal"]["replays"]
+    assert [each["added"] for each in saved] == [replay, other_replay]
