@@ -3,11 +3,11 @@
 #   --data.pool uner/da_ddt --data.guide gazetteer:PATH
 seed_everything: 0
 model:
-  class_path: lightdal.modules.leaqi.LeaqiModule
+  class_path: lightdal.LeaqiModule
   init_args:
     b: 0.5
 data:
-  class_path: lightdal.modules.stream_data.StreamDataModule
+  class_path: lightdal.StreamDataModule
   init_args:
     pool: sample/en
     guide: gazetteer:sample/en

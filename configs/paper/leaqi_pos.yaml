@@ -3,11 +3,11 @@
 # Their columns are the word, the heuristic's tag and the gold tag.
 seed_everything: 0
 model:
-  class_path: lightdal.modules.leaqi.LeaqiModule
+  class_path: lightdal.LeaqiModule
   init_args:
     b: 0.5
 data:
-  class_path: lightdal.modules.stream_data.StreamDataModule
+  class_path: lightdal.StreamDataModule
   init_args:
     pool: heuristics/leaqi/train_UD_Greek-GDT_pos.txt
     test: heuristics/leaqi/test_UD_Greek-GDT_pos.txt

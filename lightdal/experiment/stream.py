@@ -12,7 +12,7 @@ from lightdal.experiment.guidance import Guidance
 from lightdal.leaqi.labels import TokenLearner
 from lightdal.metrics import Summary, summarise
 
-GROWTH = 1.1
+GROWTH = 1.15
 """The curve gets a point when the queries have grown by this factor,"""
 SPACING = 0.05
 """or when this share of the stream has gone by."""

@@ -20,8 +20,9 @@ GROWTH = 1.05
 TRUSTED_RECORD = 0.9
 GUIDE_TOKENS = 10_000
 GUIDE_WEIGHT = 0.5
-GUIDE_HALF_LIFE = 500
-"""After so many answers, the guide's pull on the weights has halved."""
+GUIDE_ANSWERS = 20, 500
+"""The guide's pull on the weights is at half strength after so many answers: first as it sets in
+(or a confident guide could keep the expert from ever being heard), and then as it fades."""
 
 
 class Question(NamedTuple):
@@ -39,9 +40,9 @@ class Frugal:
         learner.finish(sentence)
 
     A word is in doubt if, given the answers so far, its two likeliest tags are closer than
-    `threshold`. The guide, whose codes for `pool` are `suggested`, helps in two ways. The tagger
-    starts from weights that imitate it. And it settles a doubt if it sides with the tagger on a
-    tag on which the expert has nearly always borne it out.
+    `threshold`. The guide, whose codes for `pool` are `suggested`, helps in two ways. Early on, the
+    tagger is pulled towards weights that imitate it. And it settles a doubt if it sides with the
+    tagger on a tag on which the expert has nearly always borne it out.
 
     `tags` has the codes so far, -1 for unknown; those not marked in `asked` are the guide's.
     """
@@ -106,8 +107,9 @@ class Frugal:
     def refit(self) -> None:
         """Bring the tagger, and the guide's record, up to date with every label."""
         labels, tagger = self.labels, self.tagger
-        self._fitted = np.count_nonzero(labels.asked)
-        pull = GUIDE_WEIGHT * GUIDE_HALF_LIFE / (GUIDE_HALF_LIFE + int(self._fitted))
+        self._fitted = answers = int(np.count_nonzero(labels.asked))
+        early, late = GUIDE_ANSWERS
+        pull = GUIDE_WEIGHT * answers / (early + answers) * late / (late + answers)
         weights = self._prior.weights + pull * self._guide_weights
         tagger.prior = self._prior._replace(weights=weights.astype(np.float32))
         rows = np.flatnonzero(labels.tags != UNKNOWN)

@@ -6,8 +6,6 @@ from scipy.special import softmax
 from lightdal.corpus import Floats, Ints, Packed
 from lightdal.leaqi.descent import Descent
 
-ROWS_PER_CHUNK = 2048
-
 
 class Policy:
     """A state is the word's features, the previous action and the guide's tag, the last two
@@ -27,16 +25,17 @@ class Policy:
         weights = self.descent.weights
         after = weights[-2 * size : -size]
         scores = features.values @ weights[: -2 * size] + weights[-size:][hints]
-        starts = set(features.offsets.tolist())
-        previous: list[int] = []
-        action = -1
-        for first in range(0, len(scores), ROWS_PER_CHUNK):
-            # (rows, K + 1): the best action after every possible one, so that the walk is look-ups.
-            best = (scores[first : first + ROWS_PER_CHUNK, None] + after).argmax(2)
-            for row, choices in enumerate(best.tolist(), first):
-                previous.append(-1 if row in starts else action)
-                action = choices[previous[-1]]
-        return np.array(previous, np.int32), scores + after[previous]
+        previous = np.full(len(scores), -1, np.int32)
+        continues = np.ones(len(scores) + 1, bool)
+        continues[features.offsets] = False
+        # All words act at once, and again if the action before them changed: few ever do twice.
+        rows = np.arange(len(scores))
+        while len(rows := rows[continues[rows + 1]]):
+            actions = (scores[rows] + after[previous[rows]]).argmax(1)
+            changed = actions != previous[rows + 1]
+            rows = rows[changed] + 1
+            previous[rows] = actions[changed]
+        return previous, scores + after[previous]
 
     def learn(self, states: Floats, tags: Ints, examples: int) -> None:
         errors = softmax(states @ self.descent.point, axis=1)

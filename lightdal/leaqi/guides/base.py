@@ -1,6 +1,6 @@
 """What every guide offers, and the one door through which its tags reach a learner."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -24,11 +24,14 @@ class FunctionGuide:
     function: Callable[[Sequence[str]], Suggestion | None]
 
     def suggest(self, sentences: Words) -> list[Suggestion]:
-        answers = [self.function(list(words)) for words in sentences]
-        return [
-            [None] * len(words) if tags is None else list(tags)
-            for words, tags in zip(sentences, answers, strict=True)
-        ]
+        return [self._tags(list(words)) for words in sentences]
+
+    def _tags(self, words: list[str]) -> Suggestion:
+        if (tags := self.function(words)) is None:
+            return [None] * len(words)
+        if isinstance(tags, str) or not isinstance(tags, Iterable):
+            raise InputError(f"the guide must return a list of tags, one per word, not {tags!r}")
+        return list(tags)
 
 
 def suggestions(guide: Guide | None, sentences: Words, tagset: TagSet) -> Packed:

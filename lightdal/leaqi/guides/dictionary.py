@@ -7,7 +7,7 @@ from pathlib import Path
 from lightdal.corpus import TagSet
 from lightdal.encoders import Words
 from lightdal.errors import InputError
-from lightdal.leaqi.guides.files import located, numbered_lines, two_cells
+from lightdal.leaqi.guides.files import located, numbered_lines, two_columns
 from lightdal.storage import PathLike
 
 UNIVERSAL_TO_UD = {".": "PUNCT", "CONJ": "CCONJ", "PRT": "PART"}
@@ -52,7 +52,8 @@ def _entries(
 
 
 def _pairs(path: Path, encoding: str | None) -> Iterator[tuple[int, str, str]]:
-    for number, line in numbered_lines(path, encoding):
-        if (cells := two_cells(line)) is None:
+    lines = dict(numbered_lines(path, encoding))
+    for number, cells in zip(lines, two_columns(list(lines.values())), strict=True):
+        if cells is None:
             raise InputError(f"{path}:{number}: expected two columns, with a tab between")
         yield number, *cells

@@ -19,18 +19,22 @@ def located(path: PathLike, what: str) -> Path:
 
 
 def numbered_lines(path: Path, encoding: str | None) -> list[tuple[int, str]]:
-    """Those that are neither blank nor a comment."""
+    """Those that are neither blank, nor a spreadsheet's empty row, nor a comment."""
     text = read_text(path, encoding, Notes()).replace("\r\n", "\n").replace("\r", "\n")
     lines = enumerate((line.strip() for line in text.split("\n")), 1)
-    return [(number, line) for number, line in lines if line and not line.startswith("# ")]
+    return [(n, line) for n, line in lines if line.strip(";,") and not line.startswith("# ")]
 
 
-def two_cells(line: str) -> tuple[str, str] | None:
-    """Parted by a tab, or as in a spreadsheet's export, or else by the last space."""
-    if "\t" in line:
-        cells = [cell for cell in line.split("\t") if cell.strip()][:2]
+def two_columns(lines: list[str]) -> list[tuple[str, str] | None]:
+    """Parted by whichever of tab, semicolon, comma and last space suits the most lines."""
+    readings = ([_two_cells(line, mark) for line in lines] for mark in "\t;, ")
+    return max(readings, key=lambda rows: len(rows) - rows.count(None))
+
+
+def _two_cells(line: str, mark: str) -> tuple[str, str] | None:
+    if mark in ";," and mark in line:
+        cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=mark))
     else:
-        readings = (next(csv.reader([line[:10_000]], delimiter=mark)) for mark in ",;")
-        pairs = (cells for cells in readings if len(cells) == 2 and all(map(str.strip, cells)))
-        cells = next(pairs, line.rsplit(None, 1))
-    return (cells[0].strip(), cells[1].strip()) if len(cells) == 2 else None
+        cells = line.rsplit(None, 1) if mark == " " else line.split(mark)[:2]
+    cells = [cell.strip() for cell in cells if cell.strip()]
+    return (cells[0], cells[1]) if len(cells) == 2 else None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lightdal.corpus.folders import files_under
 from lightdal.errors import InputError
-from lightdal.leaqi.guides.files import located, numbered_lines, two_cells
+from lightdal.leaqi.guides.files import located, numbered_lines, two_columns
 from lightdal.storage import PathLike
 
 log = logging.getLogger(__name__)
@@ -79,7 +79,9 @@ def _folder(folder: Path, labels: Sequence[str], encoding: str | None) -> Iterat
 def _table(file: Path, labels: Sequence[str], encoding: str | None) -> Iterator[tuple[str, str]]:
     """Name and label in either order, or Prodigy's patterns. A list named after a label is one."""
     lines = numbered_lines(file, encoding)
-    rows = [(number, _cells(line)) for number, line in lines]
+    texts = [line for _, line in lines]
+    cells = map(_pattern, texts) if texts and texts[0].startswith("{") else two_columns(texts)
+    rows = list(zip((number for number, _ in lines), cells, strict=True))
     matches = [sum(bool(row and label_for(row[i], labels)) for _, row in rows) for i in (0, 1)]
     if 2 * max(matches) < len(rows) and (own := label_for(file.stem, labels)):
         yield from ((own, FEATURES.sub("", line)) for _, line in lines)
@@ -96,9 +98,7 @@ def _table(file: Path, labels: Sequence[str], encoding: str | None) -> Iterator[
             )
 
 
-def _cells(line: str) -> tuple[str, str] | None:
-    if not line.startswith("{"):
-        return two_cells(line)
+def _pattern(line: str) -> tuple[str, str] | None:
     try:
         row = json.loads(line)
         pattern = row["pattern"]

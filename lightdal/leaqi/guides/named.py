@@ -8,7 +8,7 @@ from pathlib import Path
 from lightdal.corpus import TagSet, sample
 from lightdal.corpus.names import SAMPLES
 from lightdal.encoders import Words
-from lightdal.errors import InputError
+from lightdal.errors import InputError, require_choice
 from lightdal.leaqi.guides.base import FunctionGuide, Guide, Suggestion
 from lightdal.leaqi.guides.dictionary import open_dictionary
 from lightdal.leaqi.guides.files import located
@@ -52,6 +52,8 @@ def open_guide(guide: GuideLike, tagset: TagSet, pool: Words, reread: Reread) ->
         case "dictionary":
             return open_dictionary(first, tagset, ",".join(more) or None)
         case "keyphrases":
+            if rest:
+                require_choice("label for keyphrases", rest, tagset.labels)
             return Keyphrases(pool, rest or (tagset.labels[0] if len(tagset.labels) == 1 else None))
         case "column":
             return open_column(first, more, reread)
