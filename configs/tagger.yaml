@@ -6,9 +6,9 @@
 # To train BERT too: --model.fine_tune true --trainer.max_epochs 3
 seed_everything: 0
 model:
-  class_path: lightdal.modules.tagger.TaggerModule
+  class_path: lightdal.TaggerModule
 data:
-  class_path: lightdal.modules.tagger_data.TaggerDataModule
+  class_path: lightdal.TaggerDataModule
 trainer:
   default_root_dir: runs/tagger
   max_epochs: 10
@@ -20,4 +20,4 @@ trainer:
         filename: last
         enable_version_counter: false
     # Last, so that --trainer.callbacks.format and --trainer.callbacks.path reach it.
-    - class_path: lightdal.modules.tagger_writer.PredictionWriter
+    - class_path: lightdal.PredictionWriter

@@ -5,8 +5,7 @@ from itertools import product
 from lightning import Trainer, seed_everything
 from torch.utils.data import DataLoader
 
-from lightdal import load_tagger
-from lightdal.modules.tagger import TaggerModule
+from lightdal import TaggerModule, load_tagger
 
 DRUGS = ["ibuprofen", "naproxen", "warfarin", "insulin", "metformin", "codeine"]
 data = [

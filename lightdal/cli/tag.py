@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _require_writable(out: Path, text: Path) -> None:
-    from lightdal.experiment.publish import output_folder
+    from lightdal.storage import output_folder
 
     if out.is_dir():
         raise InputError(f"{out} is a folder: name a file to write")

@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     from lightdal.active.dataset import sentences_of
     from lightdal.active.task import DIMENSIONS, Setup
     from lightdal.encoders import cached_features
-    from lightdal.experiment.publish import output_folder
+    from lightdal.storage import output_folder
     from lightdal.taggers import TextTagger, load_tagger
     from lightdal.taggers.supervision import codes_of, labelled, tagset_of
 
