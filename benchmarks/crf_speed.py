@@ -129,6 +129,10 @@ def pool_cells(
                 sizes[name] = choices[best].library.batch_sizes[best]
                 entries.append(choices[best].entry(f"{name} x2", operation, threads=2))
         rates = race(entries, len(emissions), rounds)
+        # One thread against two is a close call, and cheap to repeat.
+        rates |= race(
+            [x for x in entries if x.name.startswith(ISAS[0])], len(emissions), 5 * rounds
+        )
         yield Cell(len(transitions), "pool", operation, rates, batch_sizes=sizes)
 
 

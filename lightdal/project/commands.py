@@ -64,7 +64,8 @@ class Project:
         require_count("the seed", seed, least=0)
         require_count("the evaluation sample", evaluation or 0, least=0)
         creation.require_free(Path(folder))
-        setup = Setup(encoder, source=load_tagger(source_tagger) if source_tagger else None)
+        source = load_tagger(source_tagger, encoder) if source_tagger else None
+        setup = Setup(encoder, creation.DIMENSIONS, source=source)
         guide = open_gazetteer(gazetteer, tagset.labels) if gazetteer else None
         sentences: list[Sentence] = []
         for text in [texts] if isinstance(texts, str | os.PathLike) else texts:

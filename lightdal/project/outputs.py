@@ -45,7 +45,9 @@ def require_writable(store: Store, out: Path) -> None:
 
 def write_batch(batch: Batch, format: str, out: Path) -> None:
     if format != "jsonl":
-        write_corpus(batch.sentences, format, out, suggested_by=batch.suggested_by)
+        # Label Studio goes on showing only the "model version" of the first batch that it got.
+        by = "lightdal" if format == "label-studio" else batch.suggested_by
+        write_corpus(batch.sentences, format, out, suggested_by=by)
         return
     # Here `tags` and `spans` always mean labels, so a right suggestion can be confirmed too.
     with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:

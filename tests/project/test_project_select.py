@@ -75,6 +75,17 @@ def test_the_gazetteer_suggests_from_the_first_batch(project_of, tmp_path):
     assert [label.get("value") for label in config.iter("Label")] == ["PER", "LOC", "ORG", "MISC"]
 
 
+def test_label_studio_batches_share_one_model_version(project_of, jsonl, tmp_path):
+    (tmp_path / "names.tsv").write_text("Oslo\tLOC\n")
+    project, versions = project_of("To Oslo.\nBo ran.", gazetteer=tmp_path / "names.tsv"), set()
+    for _ in range(2):
+        (sentence,) = project.select(1, tmp_path / "batch.json")
+        (task,) = json.loads((tmp_path / "batch.json").read_bytes())
+        versions.add(task["predictions"][0]["model_version"])
+        project.teach(jsonl([{"text": sentence.text, "spans": []}]))
+    assert len(versions) == 1
+
+
 @pytest.mark.parametrize("strategy", ["longest", "random", "ranker"])
 def test_near_copies_only_get_what_is_left(project_of, tmp_path, strategy):
     ticker = "Shares of {} rose {} percent in early trading on the Paris exchange today."
@@ -141,6 +152,8 @@ def test_bad_options_send_nothing_out(project, monkeypatch, options, message):
 
 
 def test_a_pal_policy_chooses_the_batch(project, label_round, tmp_path):
+    import torch
+
     from lightdal import read_corpus
     from lightdal.active.dataset import Dataset
     from lightdal.active.task import Setup
@@ -152,7 +165,13 @@ def test_a_pal_policy_chooses_the_batch(project, label_round, tmp_path):
     label_round(project, 8)
     batches = []
     for turn, seed in enumerate((0, 0, 1)):
-        Policy.untrained(tasks, Settings(), seed).save(tmp_path / "policy")
+        policy, generator = (
+            Policy.untrained(tasks, Settings(), 0),
+            torch.Generator().manual_seed(seed),
+        )
+        for weights in policy.network.parameters():
+            torch.nn.init.normal_(weights, std=0.1, generator=generator)
+        policy.save(tmp_path / "policy")
         copy = Project(shutil.copytree(project.folder, tmp_path / str(turn)))
         batches.append({s.id for s in copy.select(8, tmp_path / "a", policy=tmp_path / "policy")})
     assert len(batches[0]) == 8
