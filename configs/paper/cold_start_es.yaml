@@ -16,7 +16,6 @@ data:
     targets: [conll2002/es]
     tagger: rnn
     query_size: 200
-    dimensions: 256
     scheme: io
     reward_split: test # testb
     report_split: dev # testa

@@ -8,7 +8,6 @@ data:
   init_args:
     sources: [conll2003/en, conll2003/de, conll2002/es]
     targets: [conll2002/nl]
-    dimensions: 256
     scheme: io
     reward_split: test # testb
     report_split: dev # testa

@@ -17,7 +17,7 @@ from lightdal.storage import fingerprint
 from lightdal.taggers import Tagger, TextTagger, new_head
 from lightdal.taggers.text import TaggerFactory, head_class
 
-DIMENSIONS = 128
+DIMENSIONS = 256
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from lightning import LightningDataModule
 from lightdal import crf
 from lightdal.active.dataset import Dataset, as_corpus, sentences_of
 from lightdal.active.results import Results
-from lightdal.active.task import Setup, Task
+from lightdal.active.task import DIMENSIONS, Setup, Task
 from lightdal.corpus import Corpus, Scheme
 from lightdal.errors import InputError, require_count
 from lightdal.experiment.compare import compare, require_jobs
@@ -56,7 +56,7 @@ class StreamDataModule(LightningDataModule):
         test: str | Path | Corpus | None = None,
         guide: str | Path | Guide | Callable[..., Any] = "gazetteer:sample/en",
         encoder: str | None = None,
-        dimensions: int = 256,
+        dimensions: int = DIMENSIONS,
         scheme: Scheme = "iob2",
         labels: list[str] | None = None,
         budget: int | None = None,

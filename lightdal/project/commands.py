@@ -65,7 +65,7 @@ class Project:
         require_count("the evaluation sample", evaluation or 0, least=0)
         creation.require_free(Path(folder))
         source = load_tagger(source_tagger, encoder) if source_tagger else None
-        setup = Setup(encoder, creation.DIMENSIONS, source=source)
+        setup = Setup(encoder, source=source)
         guide = open_gazetteer(gazetteer, tagset.labels) if gazetteer else None
         sentences: list[Sentence] = []
         for text in [texts] if isinstance(texts, str | os.PathLike) else texts:

@@ -19,8 +19,6 @@ from lightdal.project.store import FILE, create_store, open_store, taking_turns
 from lightdal.taggers import CRFTagger
 
 log = logging.getLogger(__name__)
-DIMENSIONS = 256
-"""Twice a simulation's: here a better tagger is worth slower refits."""
 
 
 def checked_labels(labels: str | Sequence[str]) -> TagSet:

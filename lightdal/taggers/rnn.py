@@ -104,7 +104,7 @@ class RNNTagger:
         self._seen = len(features)
 
     def _refit_output(self, new: Packed, tags: Ints) -> None:
-        # A softmax per word is a CRF over sentences of one word, whose start and end add to the bias.
+        # A softmax per word is a CRF over one-word sentences, whose start and end add to the bias.
         self._labelled = np.concatenate([self._labelled, self._states(new)])
         self._output.update(Packed(self._labelled, np.arange(len(tags) + 1)), tags)
         weights, bias, _, start, end = self._output.model
