@@ -59,7 +59,7 @@ def test_each_format_and_only_labelling_tools_get_suggestions(format):
     run(f"tag --tagger en few.conll --format {format} --out out")
     rows = read_rows("out")[0]
     assert [row.sentence.tokens for row in rows] == [s.tokens for s in SAMPLE.train[:5]]
-    assert all((row.status == "labelled") == (format in ("conll", "jsonl")) for row in rows)
+    assert all((row.status == "labelled") == (format == "conll") for row in rows)
 
 
 def test_partly_labelled_rows_count_for_what_they_have():
@@ -97,7 +97,7 @@ def test_parts_of_speech():
         ("train drugs.conll --labels PER --out x", "drugs.conll:1: unknown tag 'B-DRUG'"),
         ("train drugs.conll --source-tagger en --out x", "Labels match by name"),
         ("train few.conll --source-tagger en --encoder other --out x", "made for the encoder"),
-        ("train few.conll --source-tagger en --dimensions 9 --out x", "its own 128 dimensions"),
+        ("train few.conll --source-tagger en --dimensions 9 --out x", "its own 256 dimensions"),
         ("train few.conll --out raw.txt", "cannot write"),
         ("tag --tagger x raw.txt", "not a saved tagger"),
         ("tag --tagger en raw.txt --out raw.txt", "would be lost"),
