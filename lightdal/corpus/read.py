@@ -96,8 +96,9 @@ def _no_collection() -> Iterator[None]:
 @_no_collection()
 def _rows(paths: list[Path], options: Options, notes: Notes) -> list[Row]:
     rows = []
-    for file in (file for path in paths for file in files_under(path)):
-        for row in rows_of(Source(file, options, notes)):
+    for named, file in ((path, file) for path in paths for file in files_under(path)):
+        document = file.relative_to(named if named.is_dir() else named.parent)
+        for row in rows_of(Source(file, options, notes, document)):
             sentence = row.sentence
             for adjustment in row.adjusted:
                 notes.add(f"spans {adjustment.change}", sentence.where)

@@ -39,7 +39,7 @@ def rows_of(source: Source) -> list[Row]:
         return []
     if table.recognise(source):
         return list(table.read(source))
-    sentences = split_text(source.text, document=source.path.name, locate=source.at)
+    sentences = split_text(source.text, document=source.document.as_posix(), locate=source.at)
     return [Row(sentence, "unlabelled") for sentence in sentences]
 
 

@@ -54,6 +54,8 @@ class Source:
     path: Path
     options: Options
     notes: Notes
+    document: Path
+    """The path below the folder that the user named, which tells namesakes apart."""
 
     @cached_property
     def text(self) -> str:

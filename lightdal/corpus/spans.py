@@ -14,6 +14,7 @@ TRIMMED = "trimmed of white space"
 WIDENED = "widened to whole tokens"
 OVERLAPPING = "left out, since a longer or earlier span overlaps"
 EMPTY = "left out, since they hold no token"
+MISQUOTED = "spans whose quoted text differs; their offsets were trusted"
 
 
 class Adjustment(NamedTuple):

@@ -23,6 +23,7 @@ TOKEN = regex.compile(
       (?:[[\w\p{{N}}\u00ad]--[{UNSPACED}]]++
         | (?:[\-&]|['’](?![sS](?!\w)))(?=[[\p{{L}}\p{{N}}]--[{UNSPACED}]]))*+
     | \.++ | -++
+    | [!?]{{2,}}+ | ([*=~+\#<>|^/─━═•])\1{{2,}}+          # ?! and a ruled line
     | (?![\s\x1c-\x1f\p{{GCB=Prepend}}])\X              # an emoji with its modifiers is one token
     | [^\s\x1c-\x1f]
     """,

@@ -33,6 +33,10 @@ SAME = {
     "tag first": "\n".join(" ".join(line.split()[::-1]) for line in CLEAN.split("\n")),
     "sentence column": "Sentence #,Word,Tag\n1,Zoë,B-PER\n,Smith,I-PER\n,flew,O\n"
     "2,#,O\n,#go,O\n,Köln,B-LOC\n",
+    "empty row in a named sentence": "sent,word,tag\n1,Zoë,B-PER\n,,\n1,Smith,I-PER\n1,flew,O\n"
+    "2,#,O\n2,#go,O\n2,Köln,B-LOC\n",
+    "title": "sep=;\nMy labels;\n;\nWord;Tag\n" + CLEAN.replace(" ", ";"),
+    "space after commas": CLEAN.replace(" ", ", "),
     "iob1": CLEAN.replace("B-", "I-"),
     "bioes": CLEAN.replace("I-", "E-").replace("B-LOC", "S-LOC"),
     "bilou": CLEAN.replace("I-", "L-").replace("B-LOC", "U-LOC"),
@@ -115,6 +119,11 @@ def test_options_settle_ambiguous_files(file):
     assert read_corpus(path, encoding="cp1251")[0].tokens == ("Москва",)
     with pytest.raises(InputError, match="unknown --encoding"):
         read_corpus(path, encoding="ansi-ish")
+
+
+def test_a_sentence_column_needs_no_blank_lines_however_long_the_table(file):
+    rows = "".join(f"{n // 10},word,O\n" for n in range(20_010))
+    assert list(map(len, read_corpus(file("sentence_id,token,tag\n" + rows)))) == [10] * 2001
 
 
 def test_odd_tokens_survive(file):

@@ -28,7 +28,8 @@ def test_label_studio_keeps_answers_apart_from_skips_and_predictions(file):
         {"id": 11, "data": {"body": TEXT}, "completions": [{"result": result()}]},
     ]
     path = file(json.dumps(tasks, indent=2))
-    rows, _ = read_rows(path)
+    rows, notes = read_rows(path)
+    assert "spans whose quoted text differs; their offsets were trusted: 2" in notes[0]
     assert [(r.status, r.annotator, r.sentence.id, r.sentence.spans()) for r in rows] == [
         ("labelled", "2", "s1", []),
         ("labelled", "a@example.org", "s1", [PLACE]),

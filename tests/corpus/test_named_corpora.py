@@ -43,7 +43,8 @@ def test_a_missing_or_doubled_split_is_explained(file, tmp_path):
 def test_a_folder_of_documents_has_no_splits(file, tmp_path):
     for name in ("a.txt", "more/b.txt", "test results.txt", ".hidden"):
         file("It rained.", name)
-    assert [s.document for s in read_corpus(tmp_path)] == ["a.txt", "b.txt", "test results.txt"]
+    documents = [s.document for s in read_corpus(tmp_path)]
+    assert documents == ["a.txt", "more/b.txt", "test results.txt"]
 
 
 def test_the_users_folder_comes_before_the_bundled_sample(file, tmp_path, monkeypatch):

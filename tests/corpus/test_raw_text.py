@@ -27,6 +27,7 @@ def test_tokens_point_into_the_untouched_text_and_lose_nothing(text):
         ("O'Brien's U.S. x-ray, 1,234.5!", "O'Brien 's U.S. x-ray , 1,234.5 !"),
         ("l'Europe (#eu @me a@b.org)", "l' Europe ( #eu @me a@b.org )"),
         ("see https://example.org/a?b=1.", "see https://example.org/a?b=1 ."),
+        ("=====What?!! ***new*** 😀😀😀 C++", "===== What ?!! *** new *** 😀 😀 😀 C + +"),
         ("他在IBM工作。", "他 在 IBM 工 作 。"),
         ("हिन्दी है। Zoe\u0308👨‍👩‍👧", "हिन्दी है । Zoe\u0308 👨‍👩‍👧"),
     ],

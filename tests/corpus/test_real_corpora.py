@@ -1,4 +1,5 @@
 import csv
+import os
 import re
 
 import pytest
@@ -27,6 +28,17 @@ COUNTS = {
 
 def spans(corpus):
     return sum(len(sentence.spans()) for sentence in corpus)
+
+
+def assert_round_trips(corpus, path):
+    for format in FORMATS:
+        write_corpus(corpus, format, path)
+        again = read_corpus(path)
+        assert [(s.tokens, s.tags) for s in again] == [(s.tokens, s.tags) for s in corpus]
+        if format != "conll":  # Which has no text for offsets to point into.
+            assert [(s.text, s.spans()) for s in again] == [
+                (s.layout()[0], s.spans()) for s in corpus
+            ]
 
 
 def noted(notes, what):
@@ -68,10 +80,15 @@ def test_exports_read_and_survive_each_format(shared_data, tmp_path, name, field
     assert len(rows) + noted(notes, "rows without text left out") == count
     corpus = read_corpus(path, tag_field=field)
     assert len(corpus) == len(rows) - skipped
-    for format in FORMATS:
-        write_corpus(corpus, format, tmp_path / "out")
-        again = read_corpus(tmp_path / "out")
-        assert [(s.tokens, s.tags) for s in again] == [(s.tokens, s.tags) for s in corpus]
+    assert_round_trips(corpus, tmp_path / "out")
+
+
+@pytest.mark.parametrize("name", [*COUNTS, "scienceie"])
+def test_corpora_survive_each_format(shared_data, tmp_path, name):
+    """LIGHTDAL_WHOLE_CORPORA=1 takes every sentence."""
+    corpus = read_corpus(shared_data / name)
+    whole = os.environ.get("LIGHTDAL_WHOLE_CORPORA")
+    assert_round_trips(corpus if whole else corpus.test[:100], tmp_path / "out")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from lightdal.corpus.limits import brief
 from lightdal.corpus.row import Row
 from lightdal.corpus.sentence import Span
 from lightdal.corpus.source import Source
-from lightdal.corpus.spans import EMPTY, check_span, label_spans
+from lightdal.corpus.spans import EMPTY, MISQUOTED, check_span, label_spans
 from lightdal.corpus.splitting import split_text
 from lightdal.corpus.tokens import CUT, token_bounds
 from lightdal.errors import InputError
@@ -40,14 +40,15 @@ def read(source: Source) -> list[Row]:
         for fragment in mention.fragments:
             check_span(fragment, len(text), mention.where)
         if not _is_quoted(mention, text):
-            notes.add("spans whose quoted text differs; their offsets were trusted", mention.where)
+            notes.add(MISQUOTED, mention.where)
         span = _continuous(mention, source)
         if text[span.start : span.end].strip():
             spans.append(span)
         else:
             notes.add(f"spans {EMPTY}", mention.where)
     inner = [_trimmed(span, text) for span in spans]
-    sentences = split_text(text, document=source.path.stem, keep=inner, locate=source.at)
+    document = source.document.with_suffix("").as_posix()
+    sentences = split_text(text, document=document, keep=inner, locate=source.at)
     notes.add("spans trimmed of white space", str(source.path), len(set(spans) - set(inner)))
     for sentence in sentences:
         whole = token_bounds(sentence.text or "", sentence.where)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from lightdal.corpus.formats.layout import COMMENT, Layout, by_spaces, by_tabs
@@ -23,20 +23,28 @@ class Block(NamedTuple):
     tags: Tags
 
 
-def paragraphs(source: Source, blank: str = " \t") -> Iterator[tuple[int, list[str]]]:
+def paragraphs(source: Source, blank: str = " \t", top: int = 0) -> Iterator[tuple[int, list[str]]]:
     """Each run of lines between blank lines or document marks, and its first line's number."""
     lines = source.lines
     breaks = [
-        i for i, line in enumerate(lines) if not line.strip(blank) or line[:10] == "-DOCSTART-"
+        i
+        for i, line in enumerate(lines[top:], top)
+        if not line.strip(blank) or line[:10] == "-DOCSTART-"
     ]
-    for before, after in pairwise([-1, *breaks, len(lines)]):
+    for before, after in pairwise([top - 1, *breaks, len(lines)]):
         if after > before + 1:
             check_sentence(source.at(before + 2), after - before - 1)
             yield before + 2, lines[before + 1 : after]
 
 
 def read(source: Source, layout: Layout) -> list[Row]:
-    return rows_of(source, _unquoted(source, list(_blocks(source, layout))))
+    above = sum(bool(line.strip(layout.blank)) for line in source.lines[: layout.top])
+    source.notes.add("rows above the table left out", source.at(1), above)
+    if layout.sentence is None:
+        blocks = _blocks(source, layout)
+    else:
+        blocks = _named_blocks(source, layout, layout.sentence)
+    return rows_of(source, _unquoted(source, list(blocks)))
 
 
 def rows_of(source: Source, blocks: Sequence[Block]) -> list[Row]:
@@ -70,8 +78,7 @@ def rows_of(source: Source, blocks: Sequence[Block]) -> list[Row]:
 
 
 def _blocks(source: Source, layout: Layout) -> Iterator[Block]:
-    header = list(layout.header)
-    for number, lines in paragraphs(source, layout.blank):
+    for number, lines in paragraphs(source, layout.blank, layout.top):
         comments: dict[str, str] = {}
         skip = 0
         for line in lines:
@@ -80,38 +87,52 @@ def _blocks(source: Source, layout: Layout) -> Iterator[Block]:
                     comments[match[1]] = match[2].strip(" \t")
                 else:
                     source.notes.add("comment lines left out", source.at(number + skip))
-            elif not header or [cell.strip() for cell in layout.split(line)] != header:
+            elif not layout.is_header(line):
                 break
             skip += 1
-        for tokens, tags in _sentences(source, layout, number + skip, lines[skip:]):
-            yield Block(number + skip, comments, tokens, tags)
-            skip += len(tokens)
+        number, lines = number + skip, lines[skip:]
+        if cells := _tidy_cells(lines, layout):
+            step = layout.width + 1
+            tags = () if layout.tag is None else tuple(cells[layout.tag :: step])
+            yield Block(number, comments, tuple(cells[layout.token :: step]), tags)
+        elif lines:
+            rows = {n: _even(source, layout, n, line) for n, line in enumerate(lines, number)}
+            yield _block(source, layout, rows, comments)
 
 
-def _sentences(
-    source: Source, layout: Layout, number: int, lines: list[str]
-) -> Iterator[tuple[tuple[str, ...], tuple[str, ...]]]:
-    if cells := _tidy_cells(lines, layout):
-        step = layout.width + 1
-        tags = () if layout.tag is None else tuple(cells[layout.tag :: step])
-        yield tuple(cells[layout.token :: step]), tags
-        return
-    rows = [_even(source, layout, number + i, line) for i, line in enumerate(lines)]
-    for part in _by_sentence(rows, layout.sentence):
-        tokens = tuple(row[layout.token].strip(" ") for row in part)
-        tags = () if layout.tag is None else tuple(row[layout.tag].strip() for row in part)
-        for what, column in (("token", tokens), ("tag", tags)):
-            if "" in column:
-                raise InputError(
-                    f"{source.at(number + column.index(''))}: this row's {what} is empty"
-                )
-        yield tokens, tags
-        number += len(part)
+def _named_blocks(source: Source, layout: Layout, column: int) -> Iterator[Block]:
+    """A sentence column names the sentence on each of its rows, or only on the first."""
+    name, rows = "", dict[int, list[str]]()
+    for number, line in enumerate(source.lines[layout.top :], layout.top + 1):
+        if not line.strip(layout.blank) or layout.is_header(line):
+            continue
+        if line[0] == "#" and _is_comment(line, layout):
+            source.notes.add("comment lines left out", source.at(number))
+            continue
+        row = _even(source, layout, number, line)
+        if row[column] not in ("", name):
+            yield from [_block(source, layout, rows, {})] if rows else []
+            name, rows = row[column], {}
+        rows[number] = row
+    yield from [_block(source, layout, rows, {})] if rows else []
+
+
+def _block(
+    source: Source, layout: Layout, rows: dict[int, list[str]], comments: dict[str, str]
+) -> Block:
+    """`rows` are by line number."""
+    tokens = tuple(row[layout.token].strip(" ") for row in rows.values())
+    tags = () if layout.tag is None else tuple(row[layout.tag].strip() for row in rows.values())
+    for what, column in (("token", tokens), ("tag", tags)):
+        if "" in column:
+            where = source.at(list(rows)[column.index("")])
+            raise InputError(f"{where}: this row's {what} is empty")
+    return Block(min(rows), comments, tokens, tags)
 
 
 def _tidy_cells(lines: list[str], layout: Layout) -> list[str] | None:
     """The cells with a line end after each row, if one split can find them: three times faster."""
-    if layout.sentence is not None or layout.split not in (by_tabs, by_spaces):
+    if not lines or layout.split not in (by_tabs, by_spaces):
         return None
     separator, other = "\t " if layout.split is by_tabs else " \t"
     text = f"{separator}\n{separator}".join(lines) + f"{separator}\n"
@@ -148,15 +169,6 @@ def _even(source: Source, layout: Layout, number: int, line: str) -> list[str]:
         f"rows have {layout.width}. Each row needs its token and its tag; "
         "if tokens hold spaces, put tabs between the columns."
     )
-
-
-def _by_sentence(rows: list[list[str]], column: int | None) -> list[list[list[str]]]:
-    """A sentence column names the sentence on each of its rows, or only on the first."""
-    if column is None:
-        return [rows] if rows else []
-    for before, row in pairwise(rows):
-        row[column] = row[column] or before[column]
-    return [list(part) for _, part in groupby(rows, lambda row: row[column])]
 
 
 def _unquoted(source: Source, blocks: list[Block]) -> list[Block]:

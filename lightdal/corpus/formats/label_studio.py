@@ -13,6 +13,7 @@ from lightdal.corpus.limits import brief
 from lightdal.corpus.row import Row
 from lightdal.corpus.sentence import Sentence, Span
 from lightdal.corpus.source import Source
+from lightdal.corpus.spans import MISQUOTED
 from lightdal.errors import InputError
 
 
@@ -41,6 +42,8 @@ def read(task: Record, where: str, source: Source, number: int) -> Iterator[Row]
             row = replace(fields.spans_row(data, text, None, where, source), status="skipped")
         else:
             spans = [span for result in found for span in _spans(result, where)]
+            misquoted = sum(not _is_quoted(result["value"], text) for result in found)
+            source.notes.add(MISQUOTED, where, misquoted)
             # Submitting an annotation confirms it, whatever a batch in another format had marked.
             row = fields.spans_row({**data, "suggested": None}, text, spans, where, source)
         person = answer.get("completed_by")
@@ -67,6 +70,13 @@ def _spans(result: Record, where: str) -> list[Span]:
     return [
         fields.span_of([value.get("start"), value.get("end"), label], where) for label in labels
     ]
+
+
+def _is_quoted(value: Record, text: str) -> bool:
+    """The editor spells a line end in its quote as a backslash and an n."""
+    found = text[int(value["start"]) : int(value["end"])]
+    quote, found = (re.sub(r"\s|\\[nr]", "", str(x)) for x in (value.get("text") or found, found))
+    return quote == found
 
 
 def write(sentences: Sequence[Sentence], suggested_by: str | None) -> Iterator[str]:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lightdal.corpus.schemes import is_entity_tag, mostly_entity_tags
 from lightdal.corpus.source import Source
@@ -16,6 +16,7 @@ TAG_NAMES = ("ner", "ner_tag", "ner_tags", "ne", "tag", "tags", "label", "labels
 SENTENCE_NAMES = ("sentence", "sentence_id", "sentence id", "sentence #", "sent_id", "sent")
 SAMPLE_LINES = 2000
 SAMPLE_WIDTH = 10_000
+TITLE_LINES = 10
 COMMENT = re.compile(r"#\s*([\w.:-]+(?: id)?) ?=(?: (?=.)|(?=\S))(.*)")
 
 
@@ -50,6 +51,11 @@ class Layout:
     token: int
     tag: int | None
     sentence: int | None
+    top: int = 0
+    """How many lines, such as a title, stand above the header."""
+
+    def is_header(self, line: str) -> bool:
+        return bool(self.header) and [cell.strip() for cell in self.split(line)] == self.header
 
 
 def find_layout(source: Source) -> Layout | None:
@@ -66,6 +72,8 @@ def find_layout(source: Source) -> Layout | None:
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths or 2 * widths.total() < len(rows):
             continue
+        if split is by_spaces and 10 * sum(map(_ends_a_cell, rows)) > 8 * len(rows):
+            continue
         width = widths.most_common(1)[0][0]
         even = [[cell.strip() for cell in row] for row in rows if len(row) == width]
         names = {cell.lower() for cell in even[0]}
@@ -75,12 +83,21 @@ def find_layout(source: Source) -> Layout | None:
         columns = list(zip(*even, strict=True))
         sure = not delimiter and (declared or source.options.tag_field is not None)
         if sure or _holds_tags(columns, widths[width] / len(rows), bool(delimiter)):
-            return _choose_columns(source, split, f" \t{delimiter}", header, columns)
+            layout = _choose_columns(source, split, f" \t{delimiter}", header, columns)
+            tops = (
+                i for i, line in enumerate(source.lines[:TITLE_LINES]) if layout.is_header(line)
+            )
+            return replace(layout, top=next(tops, 0))
     if lines and (declared or _one_token_per_line(source, lines)):
         if source.options.tag_field is not None:
             source.column("--tag-field", source.options.tag_field, [], 1)
         return Layout(by_tabs, " \t", 1, [], False, 0, None, None)
     return None
+
+
+def _ends_a_cell(words: list[str]) -> bool:
+    """As in `Anna, B-PER`, where the space only follows the separator."""
+    return len(words[0]) > 1 and words[0][-1] in ",;"
 
 
 def _is_header(source: Source, rows: list[list[str]]) -> bool:

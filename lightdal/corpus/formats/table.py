@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from lightdal.corpus.formats.fields import TEXT_KEYS
+from lightdal.corpus.formats.layout import TITLE_LINES
 from lightdal.corpus.limits import LINE_CHARACTERS, brief
 from lightdal.corpus.row import Row
 from lightdal.corpus.sentence import Sentence
@@ -14,7 +15,6 @@ from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
 DELIMITERS = "\t,;|"
-TITLE_LINES = 10
 Cells = list[tuple[int, list[str]]]
 
 
