@@ -107,8 +107,8 @@ class Project:
             model.current()
         tokens = sum(map(len, batch.sentences))
         log.info(
-            "Wrote %s sentences (%s tokens) to %s; %s of them are from the evaluation sample",
-            *(f"{len(batch.numbers):,}", f"{tokens:,}", out, batch.from_sample),
+            "Wrote %s sentences (%s tokens) to %s as %s; %s are from the evaluation sample",
+            *(f"{len(batch.numbers):,}", f"{tokens:,}", out, format, batch.from_sample),
         )
         if spare := budget - (tokens if unit == "tokens" else len(batch.numbers)):
             advice = f" {len(busy):,} more are out: --release puts them back." * bool(len(busy))
@@ -169,7 +169,7 @@ class Project:
                 for number, now in sorted(store.labels().current.items())
             ]
             count = write_corpus(sentences, format, out)
-            log.info("Wrote %s sentences to %s", f"{count:,}", out)
+            log.info("Wrote %s sentences to %s as %s", f"{count:,}", out, format)
             try:
                 model.current()
             except (InputError, OSError) as error:  # Labels get out even of a read-only folder.

@@ -26,6 +26,8 @@ def format_for(out: Path, format: str | None) -> str:
 def require_writable(store: Store, out: Path) -> None:
     """Neither the project's own files nor a batch that somebody is working in are written over."""
     path, home = out.resolve(), store.folder.resolve()
+    if out == Path("-"):
+        raise InputError("a project writes to files, not to standard output: name a file")
     if path.is_dir():
         raise InputError(f"{out} is a folder: name a file to write")
     if any(path.is_relative_to(home / name) for name in (FILE, FEATURES, TAGGER)):

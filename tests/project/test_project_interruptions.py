@@ -159,7 +159,7 @@ def test_a_full_disk_loses_nothing(project, answers, tmp_path, cramped):
         pytest.skip("needs LIGHTDAL_SMALL_DISK, a folder on a small file system")
     project.teach(answers(0, 30))
     more, size, seen = answers(30, 60), (project.folder / "project.db").stat().st_size, set()
-    for room in (0, 4096, 20_000, 100_000, size, 400_000, 900_000):
+    for room in (0, 4096, 20_000, 100_000, 400_000, size, 2 * size):
         with tempfile.TemporaryDirectory(dir=disk) as name:
             copy = Project(shutil.copytree(project.folder, Path(name, "project")))
             said, sent = "saved", []

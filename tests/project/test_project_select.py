@@ -142,6 +142,7 @@ def test_work_in_a_batch_file_is_not_written_over(project, tmp_path):
         ({"out": "project.db"}, "belongs to the project"),
         ({"out": "tagger/tagger.json"}, "belongs to the project"),
         ({"out": "."}, "is a folder"),
+        ({"out": "-"}, "name a file"),
     ],
 )
 def test_bad_options_send_nothing_out(project, monkeypatch, options, message):
