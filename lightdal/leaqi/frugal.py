@@ -10,13 +10,11 @@ from lightdal import crf
 from lightdal.corpus import UNKNOWN, Bools, Floats, Ints, Packed
 from lightdal.crf.linear import Linear, refit
 from lightdal.errors import InputError, require_range
+from lightdal.leaqi.doubt import GROWTH, bar, margins, spread
 from lightdal.leaqi.labels import Ask, Labels
-from lightdal.leaqi.policy import margins
 from lightdal.taggers import CRFTagger, Lattice
 
 THRESHOLD = 0.3
-GROWTH = 1.05
-"""A refit is due when the answers have grown by this factor, which keeps a pass linear."""
 TRUSTED_RECORD = 0.9
 GUIDE_TOKENS = 10_000
 GUIDE_WEIGHT = 0.5
@@ -40,9 +38,10 @@ class Frugal:
         learner.finish(sentence)
 
     A word is in doubt if, given the answers so far, its two likeliest tags are closer than
-    `threshold`. The guide, whose codes for `pool` are `suggested`, helps in two ways. Early on, the
-    tagger is pulled towards weights that imitate it. And it settles a doubt if it sides with the
-    tagger on a tag on which the expert has nearly always borne it out.
+    `threshold`, or if it is among the pool's most doubtful. The guide, whose codes for `pool` are
+    `suggested`, helps in two ways. Early on, the tagger is pulled towards weights that imitate it.
+    And it settles a doubt if it sides with the tagger on a tag on which the expert has nearly
+    always borne it out.
 
     `tags` has the codes so far, -1 for unknown; those not marked in `asked` are the guide's.
     """
@@ -60,7 +59,8 @@ class Frugal:
         self.tags = Packed(self.labels.tags, pool.offsets)
         self.asked = Packed(self.labels.asked, pool.offsets)
         self.suggested = suggested or Packed(self.labels.tags.copy(), pool.offsets)
-        self._prior = tagger.prior
+        self._prior, self._sample = tagger.prior, pool.take(spread(pool))
+        self._measured: tuple[Linear | None, float] = None, threshold
         self._guide_weights = 0.0 if tagger.pretrained else self._imitate_guide()
         self.refit()
 
@@ -73,7 +73,7 @@ class Frugal:
         """The most doubtful word that the guide cannot settle, if any. This changes nothing."""
         best, margin, settled = self._doubts(sentence)
         margin = np.where(settled, np.inf, margin)
-        if not (margin < self.threshold).any():
+        if not (margin < self._bar()).any():
             return None
         position = int(margin.argmin())
         return Question(position, int(best[position]))
@@ -98,9 +98,8 @@ class Frugal:
     def finish(self, sentence: int) -> None:
         """Take the guide's tags where it settles a doubt, and refit if that is due."""
         if self._trusted[self.suggested[sentence]].any():
-            best, margin, settled = self._doubts(sentence)
-            taken = settled & (margin < self.threshold)
-            self.tags[sentence][taken] = best[taken]
+            best, _, settled = self._doubts(sentence)
+            self.tags[sentence][settled] = best[settled]
         if not self._fitted <= np.count_nonzero(self.labels.asked) <= GROWTH * self._fitted:
             self.refit()
 
@@ -138,16 +137,25 @@ class Frugal:
         return np.where(self.asked[sentence], self.tags[sentence], UNKNOWN)
 
     def _doubts(self, sentence: int) -> tuple[Ints, Floats, Bools]:
-        """The best path, each word's margin, and where a trusted guide sides with that path."""
+        """The best path, each word's margin, and the doubts that a trusted guide settles."""
         words, answers = self.pool[sentence], self._answers(sentence)
         lattice = self.tagger.predict(Packed(words, np.array([0, len(words)])))
         found = _given(lattice, answers).apply(crf.analyse)
         margin = np.where(answers == UNKNOWN, margins(found.marginals), np.inf)
         guesses = self.suggested[sentence]
-        return found.tags, margin, (found.tags == guesses) & self._trusted[guesses]
+        # Above the threshold it is the tagger's confidence that is checked, by the expert alone.
+        settled = (found.tags == guesses) & self._trusted[guesses] & (margin < self.threshold)
+        return found.tags, margin, settled
+
+    def _bar(self) -> float:
+        """Measured once per model, and not in `refit`: a tagger may refit in the background."""
+        if (model := self.tagger.model) is not self._measured[0]:
+            probabilities = self.tagger.predict(self._sample).apply(crf.marginals)
+            self._measured = model, bar(self.threshold, probabilities, self._fitted)
+        return self._measured[1]
 
     def _imitate_guide(self) -> Floats:
-        ids = np.arange(0, len(self.pool), len(self.pool.values) // GUIDE_TOKENS + 1)
+        ids = spread(self.pool, GUIDE_TOKENS)
         words, tags = self.pool.take(ids), self.suggested.take(ids).values
         # Each word is a chain of its own, free of rules: a guide's tags need not be well formed.
         free = Linear(*map(np.zeros_like, self._prior))

@@ -10,8 +10,9 @@ from lightdal.corpus import UNKNOWN, Bools, Floats, Ints, Packed
 from lightdal.errors import InputError, require_choice, require_range
 from lightdal.leaqi.descent import with_replay
 from lightdal.leaqi.difference import Difference
+from lightdal.leaqi.doubt import GROWTH, bar, margins, spread
 from lightdal.leaqi.labels import Ask, Labels
-from lightdal.leaqi.policy import Policy, margins
+from lightdal.leaqi.policy import Policy
 from lightdal.leaqi.tasting import AppleTaster, Tasting
 from lightdal.storage import Arrays, prefixed
 
@@ -55,6 +56,7 @@ class Imitation:
         self.taster = AppleTaster(settings.tasting, tags)
         self._hints = self._as_hints(suggested)
         self._previous = np.full(tokens, UNKNOWN, np.int32)
+        self._bar, self._bar_labels = np.array(settings.threshold), np.zeros((), np.int64)
         # The aggregated data sets, as rows of the pool: the policy's, and the classifier's.
         self._data = np.zeros((2, tokens), np.int32)
         self._sizes = np.zeros(2, np.int64)
@@ -92,13 +94,28 @@ class Imitation:
             prefixed("labels", vars(self.labels))
             | prefixed("policy", self.policy.descent.arrays())
             | prefixed("difference", self.difference.descent.arrays())
-            | {"tasting": self.taster.counts, **own}
+            | {
+                "tasting": self.taster.counts,
+                "bar": self._bar,
+                "bar_labels": self._bar_labels,
+                **own,
+            }
         )
 
     def _wanted(self, z: Floats, rng: np.random.Generator) -> Bools:
         if self.settings.gate == "random":
             return rng.random(len(z)) < self.settings.b / (self.settings.b + z)
-        return z < (self.settings.threshold if self.settings.gate == "threshold" else np.inf)
+        if self.settings.gate == "threshold":
+            return z < self._current_bar()
+        return np.ones(len(z), bool)
+
+    def _current_bar(self) -> float:
+        if (labels := int(self._sizes[0])) > GROWTH * self._bar_labels:
+            ids, hints = spread(self.pool), Packed(self._hints, self.pool.offsets)
+            scores = self.policy.roll_out(self.pool.take(ids), hints.take(ids).values)[1]
+            self._bar[...] = bar(self.settings.threshold, softmax(scores, axis=1), labels)
+            self._bar_labels[...] = labels
+        return float(self._bar)
 
     def _learn(self, rows: Ints, rng: np.random.Generator) -> None:
         """The policy learns from every label taken, the classifier from the expert's alone."""

@@ -41,9 +41,3 @@ class Policy:
         errors = softmax(states @ self.descent.point, axis=1)
         errors[np.arange(len(tags)), tags] -= 1
         self.descent.step(states.T @ errors / len(tags), examples)
-
-
-def margins(probabilities: Floats) -> Floats:
-    """The gap between each row's two largest probabilities."""
-    ranked = np.sort(probabilities, axis=1)
-    return ranked[:, -1] - (ranked[:, -2] if ranked.shape[1] > 1 else 0)

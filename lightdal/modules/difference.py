@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torchmetrics.classification import BinaryStatScores
 
+from lightdal.active.task import DIMENSIONS
 from lightdal.errors import InputError, require_count, require_range
 
 
@@ -27,7 +28,7 @@ class DifferenceModule(LightningModule):
 
     def __init__(
         self,
-        dimensions: int = 128,
+        dimensions: int = DIMENSIONS,
         tags: int = 9,
         learning_rate: float = 0.03,
         weight_decay: float = 1e-4,

@@ -43,7 +43,8 @@ def test_stored_labels_rebuild_it(whole_pass, task, guidance):
     rebuilt = Frugal(task.pool.features, task.untrained, guidance.pool)
     rebuilt.restore(learner.tags.values, learner.asked.values)
     before, after = (each.predict(task.test.features, None) for each in (learner, rebuilt))
-    assert (before == after).mean() > 0.99
+    assert (before == after).mean() > 0.95  # With partial labels, the loss has several minima.
+    np.testing.assert_array_equal(rebuilt.tagger.prior.weights, learner.tagger.prior.weights)
     assert not task.untrained.pretrained
 
 

@@ -81,6 +81,22 @@ def test_apple_tasting_rescues_a_classifier_that_always_says_agree(tasting, whol
     assert rescued.curve[-1].score > 0.6 * whole_pass("active-dagger").curve[-1].score > 0
 
 
+@pytest.mark.parametrize("name", ["frugal", "margin-threshold"])
+@pytest.mark.parametrize("suggested", [-1, 0], ids=["no guide", "always O"])
+def test_a_start_without_entities_does_not_end_the_asking(
+    name, suggested, whole_pass, task, guidance
+):
+    gold = task.pool.gold
+
+    def empty_first(stream):
+        stream.order = np.argsort([gold[i].any() for i in range(len(gold))], kind="stable")
+        assert not gold.take(stream.order[:5]).values.any()
+
+    useless = Guidance(with_values(guidance.pool, suggested), with_values(guidance.test, suggested))
+    score = whole_pass(name, useless, prepare=empty_first).curve[-1].score
+    assert score > 0.6 * whole_pass("dagger").curve[-1].score > 0
+
+
 def test_tasting_probabilities():
     tasters = [AppleTaster(kind, 2) for kind in ("global", "per-label")]
     for taster in tasters:
