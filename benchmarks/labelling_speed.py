@@ -1,10 +1,11 @@
 """How long a person waits for the labelling commands on a large project. Needs a POSIX system.
 
-    python benchmarks/labelling_speed.py DIR [--sentences 100000] [--labelled 2000]
+    python benchmarks/labelling_speed.py DIR [--sentences 100000] [--labelled 2000] [--policy DIR]
 
 The project, of generated text, is made in DIR once and then used again; `--prepare` stops there.
 Commands are timed whole, from outside. `annotate` is timed on a pseudo-terminal from a key to the
-next question, and gets the right answer to each as soon as it shows.
+next question, and gets the right answer to each as soon as it shows. `--policy` also times a PAL
+policy, which must have been trained with the encoder `hashed`.
 """
 
 import argparse
@@ -95,6 +96,7 @@ def annotate(folder: Path, gold: Gold, questions: int) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--policy")
     parser.add_argument("--prepare", action="store_true")
     for name, default in ("sentences", 100_000), ("labelled", 2000), ("questions", 300):
         parser.add_argument(f"--{name}", type=int, default=default)
@@ -112,9 +114,10 @@ def main() -> None:
             status
         )
     )
-    for options in ("400 --unit tokens", "200 --strategy entropy", "200"):
-        seconds = timed("select", folder, "--out", batch, "--budget", *options.split())
-        print(f"select --budget {options}: {seconds:.1f} s", flush=True)
+    with_policy = [["200", "--policy", args.policy]] if args.policy else []
+    for options in (*with_policy, ["400", "--unit", "tokens"], ["200"]):
+        seconds = timed("select", folder, "--out", batch, "--budget", *options)
+        print(f"select --budget {' '.join(options)}: {seconds:.1f} s", flush=True)
     answer(batch, gold)
     print(f"teach: {timed('teach', folder, batch):.1f} s")
     print(f"status: {timed('status', folder):.1f} s", flush=True)

@@ -2,6 +2,8 @@
 
 Importing twice changes nothing, and a correction replaces. Skips, unread examples and suggestions
 that nobody confirmed are not labels. If any row is wrong, nothing is imported.
+
+To label a row of a jsonl batch, give it `tags` or `spans`: its `suggested` key is never read.
 """
 
 import argparse

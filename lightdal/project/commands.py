@@ -93,6 +93,7 @@ class Project:
         with self._model() as model, taking_turns(self.folder):
             store, labels = model.store, model.store.labels()
             outputs.require_writable(store, out)
+            model.current()  # First, since nothing may fail once the batch is out.
             busy = np.empty(0, np.int64) if release else store.out(labels)
             batch = choose(model, labels, busy, limit, strategy_for(strategy, policy, model))
             if format == "label-studio":
@@ -104,7 +105,6 @@ class Project:
                 if release:
                     store.add_event("release")
                 store.add_sent(store.add_event("select", out, digest(out)), batch.numbers)
-            model.current()
         tokens = sum(map(len, batch.sentences))
         log.info(
             "Wrote %s sentences (%s tokens) to %s as %s; %s are from the evaluation sample",

@@ -56,8 +56,7 @@ class Model:
 
     def encoded(self) -> Packed:
         """The encoder's own output. If the cache has lost it, the encoder is needed again."""
-        words = [self.store.sentence(n).tokens for n in range(len(self.store.lengths))]
-        return cached_features(self.encoder, words, str(self.store.folder))
+        return cached_features(self.encoder, self.store.words(), str(self.store.folder))
 
     @cached_property
     def features(self) -> Packed:

@@ -40,11 +40,9 @@ def strategy_for(name: str | None, policy: PathLike | None, model: Model) -> Str
         return HAND_MADE[name]
     if not policy:
         raise InputError("the strategy pal needs --policy: a folder that `lightdal fit` saved")
-    from lightdal.pal.policy import load_policy  # Loads torch.
+    from lightdal.project.policy import PolicyStrategy
 
-    trained = load_policy(policy)
-    trained.require_encoder(model.encoder)
-    return trained.strategy(trained.content(model.encoded()), model.store.tagset)
+    return PolicyStrategy(policy, model)
 
 
 def choose(model: Model, labels: Labels, out: Ints, budget: Budget, strategy: Strategy) -> Batch:

@@ -78,6 +78,10 @@ class Store:
         tokens = tuple([text[a:b] for a, b in bounds])
         return Sentence(tokens, None, text, bounds, name, None, f"sentence {name}", document, start)
 
+    def words(self) -> list[tuple[str, ...]]:
+        rows = self.sql("SELECT text, bounds FROM sentences ORDER BY number")
+        return [tuple([text[a:b] for a, b in json.loads(edges)]) for text, edges in rows]
+
     def labels(self) -> Labels:
         rows = self.sql(
             "SELECT number, sentence, tags, origins, annotator, event, undoes FROM answers "

@@ -19,7 +19,7 @@ from lightdal.project.store import Store
 
 log = logging.getLogger(__name__)
 NOT_LABELS = {
-    "unlabelled": "rows that nobody has annotated (in jsonl, labels go in `tags` or `spans`)",
+    "unlabelled": "rows that nobody has annotated",
     "unread": 'rows without spans, which may be unread (--confirmed takes them as "no entities")',
     "suggested": "suggestions that came back unchanged (--confirmed takes them as labels)",
 }

@@ -31,41 +31,39 @@ def _hashes(token: str) -> bytes:
 
 
 def _alike(sketches: Sketches, one: Sketches) -> Bools:
-    return np.count_nonzero(sketches == one, axis=1) >= ALIKE * HASHES
+    return (sketches == one).sum(1, np.uint8) >= ALIKE * HASHES
 
 
 class _Varied:
-    """A strategy's proposal, less whatever resembles a sentence already chosen."""
+    """A strategy's proposal, less whatever resembles a sentence ahead of it."""
 
     def __init__(self, strategy: Strategy, sketches: Sketches) -> None:
         self.strategy = strategy
         self.sketches = sketches
-        self.chosen: list[int] = []
-        self.copied: set[int] = set()  # Those of the chosen whose copies were proposed.
 
     def propose(self, learner: Learner, size: int) -> list[int]:
-        before, left = len(self.chosen), learner.left
+        chosen, left = list[int](), learner.left
         for number in np.ravel(self.strategy.propose(learner, size)).tolist():
-            if learner.costs[number] > left:
-                continue
-            if (same := _alike(self.sketches[self.chosen], self.sketches[number])).any():
-                self.copied.add(self.chosen[same.argmax()])
-                continue
-            self.chosen.append(number)
-            if not (left := left - learner.costs[number]):
-                break
-        return self.chosen[before:]
+            cost = learner.costs[number]
+            if cost <= left and not _alike(self.sketches[chosen], self.sketches[number]).any():
+                chosen.append(number)
+                if not (left := left - cost):
+                    break
+        return chosen
 
 
 def varied_batch(learner: Learner, strategy: Strategy, sketches: Sketches) -> Ints:
     """Spend what is left of the learner's budget. Copies get only what nothing else can use."""
-    varied, was_available = _Varied(strategy, sketches), learner.available.copy()
-    while len(ids := query(learner, varied, _size(learner))) or varied.copied:
-        learner.available[ids] = False
+    if learner.costs[learner.candidates()].sum() <= learner.left:
+        return learner.candidates()
+    chosen, was_available = np.empty(0, np.int64), learner.available.copy()
+    while len(ids := query(learner, _Varied(strategy, sketches), _size(learner))):
+        chosen = np.concatenate([chosen, ids])
         learner.left -= int(learner.costs[ids].sum())
-        while varied.copied:
-            learner.available[_alike(sketches, sketches[varied.copied.pop()])] = False
-    chosen = np.array(varied.chosen, np.int64)
+        others = learner.candidates()
+        columns = np.asfortranarray(sketches[others])  # Summing them is five times faster.
+        for number in ids:
+            learner.available[others[_alike(columns, sketches[number])]] = False
     learner.available = was_available
     learner.available[chosen] = False
     return np.concatenate([chosen, query(learner, strategy, _size(learner))])

@@ -180,6 +180,19 @@ def test_a_full_disk_loses_nothing(project, answers, tmp_path, cramped):
     assert "saved, with no tagger" in seen or cramped is size_limit  # The store is the larger file.
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="limits a running process")
+def test_annotate_acknowledges_no_answer_that_it_cannot_write(project, terminal):
+    import resource
+
+    sitting = terminal(project)
+    assert "Answer 2" in sitting.press("p")
+    resource.prlimit(sitting.process.pid, resource.RLIMIT_FSIZE, (0, 0))
+    assert "What was saved before is safe" in sitting.press("o")
+    assert "Answer 3" not in sitting.screen
+    assert sitting.process.wait() == 2
+    assert sound(project)["expert_labels"] == 1
+
+
 def test_commands_at_once_all_count(project, answers, terminal, exported, tmp_path):
     sitting = terminal(project)
     batches = [tmp_path / "a.jsonl", tmp_path / "b.jsonl"]

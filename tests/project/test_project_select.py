@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 from lightdal import InputError, load_tagger
+from lightdal.active import Budget
 from lightdal.corpus import FORMATS
 from lightdal.experiment.strategies import NAMES
 from lightdal.project import Project
 from lightdal.project.store import open_store
-from lightdal.project.variety import HASHES, sketch
+from lightdal.project.variety import HASHES, sketch, varied_batch
 
 
 def sample_ids(project):
@@ -97,6 +98,17 @@ def test_near_copies_only_get_what_is_left(project_of, tmp_path, strategy):
     assert len(project.select(9, tmp_path / "a", strategy=strategy, release=True)) == 9
 
 
+def test_a_strategy_that_proposes_only_copies_still_fills_the_batch(small_task):
+    class OneAtATime:
+        def propose(self, learner, size):
+            return np.sort(learner.candidates())[:1]
+
+    learner, _ = small_task.start(Budget(3), np.random.default_rng(0))
+    texts = [["abcdefghij"[n // 5 % 10]] for n in range(len(learner.pool))]
+    sketches = np.array([list(sketch(words)) for words in texts], np.uint8)
+    assert varied_batch(learner, OneAtATime(), sketches).tolist() == [0, 5, 10]
+
+
 def test_sketches_estimate_the_share_of_common_words():
     rng, errors = np.random.default_rng(0), []
     words = [a + b for a in "abcde" for b in "vwxyz"]
@@ -152,7 +164,7 @@ def test_bad_options_send_nothing_out(project, monkeypatch, options, message):
     assert project.status()["out_sentences"] == 0
 
 
-def test_a_pal_policy_chooses_the_batch(project, label_round, tmp_path):
+def test_a_pal_policy_chooses_the_batch(project, label_round, tmp_path, monkeypatch):
     import torch
 
     from lightdal import read_corpus
@@ -161,6 +173,7 @@ def test_a_pal_policy_chooses_the_batch(project, label_round, tmp_path):
     from lightdal.corpus import Corpus
     from lightdal.pal.policy import Policy
     from lightdal.pal.settings import Settings
+    from lightdal.pal.stream import Stream
 
     tasks = Setup("hashed").prepare(Dataset.checked("de", Corpus(read_corpus("sample/de").dev)))
     label_round(project, 8)
@@ -177,3 +190,9 @@ def test_a_pal_policy_chooses_the_batch(project, label_round, tmp_path):
         batches.append({s.id for s in copy.select(8, tmp_path / "a", policy=tmp_path / "policy")})
     assert len(batches[0]) == 8
     assert batches[0] == batches[1] != batches[2]
+
+    read, score = [], Stream.score
+    monkeypatch.setattr(Stream, "score", lambda *given: read.extend(given[2]) or score(*given))
+    monkeypatch.setattr("lightdal.project.policy.STREAM", 50)
+    assert len(project.select(8, tmp_path / "a", policy=tmp_path / "policy")) == 8
+    assert len(read) == 50
