@@ -9,7 +9,7 @@ model:
 data:
   class_path: lightdal.TransferDataModule
   init_args:
-    sources: [uner/da_ddt, uner/pt_bosque, wnut17]
+    sources: [uner/da_ddt, uner/pt_bosque, uner/hr_set, wnut17]
 trainer:
   default_root_dir: runs/shipped_ranker
   max_epochs: 30 # Generations.

@@ -49,8 +49,8 @@ class RankerModule(LightningModule):
         token_budget: int | None = None,
         transfer: bool = True,
         pairs: int = 1,
-        noise: float = 0.14,
-        learning_rate: float = 0.5,
+        noise: float = 0.22,
+        learning_rate: float = 2.0,
         policy: str | None = None,
         seed: int | None = None,
     ) -> None:

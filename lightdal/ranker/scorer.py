@@ -14,7 +14,7 @@ from lightdal.ranker.variance import Variance
 from lightdal.storage import PathLike, fingerprint, open_model, save_model
 
 FORMAT = 1
-COLUMNS = (*FEATURES, "variety")
+COLUMNS = (*FEATURES, "variety", "sharpness")
 SHAPE = (len(CONTEXTS), len(COLUMNS))
 SHIPPED = Path(__file__).with_name("shipped")
 
@@ -31,14 +31,17 @@ class Ranker(Variance):
         if self.weights.shape != SHAPE or not np.isfinite(self.weights).all():
             raise ValueError(f"a ranker has {SHAPE[0]} by {SHAPE[1]} finite weights")
 
+    def sharpness(self, learner: Learner) -> float:
+        return float(np.exp((context(learner) @ self.weights)[-1].clip(-4, 4) / 2))
+
     def merits(self, learner: Learner, survey: Survey) -> tuple[Floats, float]:
         gains, _ = super().merits(learner, survey)
         weights = context(learner) @ self.weights
-        variety = float(np.exp(weights[-1].clip(-5, 5)))
-        return gains + spread(gains) * (describe(survey) @ weights[:-1]), variety
+        variety = float(np.exp(weights[-2].clip(-5, 5)))
+        return gains + spread(gains) * (describe(survey) @ weights[:-2]), variety
 
     def identity(self) -> str:
-        return fingerprint([FORMAT, self.weights.tolist(), self.shortlist_tokens])
+        return fingerprint([FORMAT, self.weights.tolist()])
 
     def save(self, folder: PathLike) -> None:
         credits = {

@@ -7,44 +7,65 @@ import numpy as np
 from lightdal.corpus import Floats
 from lightdal.ranker.episode import Episode
 from lightdal.ranker.features import CONTEXTS
-from lightdal.ranker.scorer import COLUMNS, Ranker
+from lightdal.ranker.scorer import COLUMNS, SHAPE, Ranker
 
-SHORTLIST_TOKENS = 6000
-"""Half the usual, since an episode's pool is small."""
 START = {
-    ("always", "tag variance"): 0.5,
-    ("always", "length"): 0.25,
-    ("token budget", "length"): -0.15,
-    ("budget spent", "length"): 0.35,
-    ("always", "mnlp"): 0.5,
-    ("token budget", "mnlp"): 0.1,
-    ("always", "doubt"): 0.1,
-    ("source tagger", "doubt"): -0.2,
-    ("always", "pool frequency"): 0.05,
-    ("source tagger", "pool frequency"): 0.3,
-    ("always", "variety"): 0.2,
+    "any labels": {
+        "tag variance": 0.85,
+        "self-training": 0.45,
+        "distinctness": 0.2,
+        "length": 0.15,
+        "mnlp": 0.5,
+        "doubt": 0.2,
+        "novelty": -0.25,
+        "pool frequency": 0.25,
+        "entity density": -0.1,
+        "rarity": -0.1,
+        "span starts": 0.5,
+        "span insides": -0.2,
+        "variety": 0.4,
+        "sharpness": 0.35,
+    },
+    "token budget": {"length": -0.15, "mnlp": 0.1},
+    "source tagger": {
+        "length": 0.05,
+        "novelty": 0.1,
+        "entity density": 0.1,
+        "rarity": 0.05,
+        "span insides": 0.1,
+        "sharpness": -0.25,
+    },
+    "budget spent": {"length": 0.05, "entity density": 0.05},
+    "no labels": {"length": 0.1, "detail": 1.2},
 }
-"""Rounded from what stood out of the noise in a search on Danish and Portuguese Universal NER."""
+"""Rounded from what stood out of the noise on Danish, Portuguese and Croatian Universal NER."""
+SCALES = np.array([1, 0.6, 0.6, 0.4, 1.5])
+"""Of the noise, by context. Weights that only adjust others move less, and gather less error."""
+FIRST_BATCH_SHARE = 0.2
+MOST_DIFFERENCE = 0.03
+"""A larger difference in area is mostly luck."""
 
 
 def starting_weights() -> Floats:
-    return np.array([[START.get((row, name), 0) for name in COLUMNS] for row in CONTEXTS])
+    return np.array([[START[row].get(name, 0) for name in COLUMNS] for row in CONTEXTS])
 
 
 def slope(
     weights: Floats, episodes: Iterable[Episode], noise: float, rng: np.random.Generator
 ) -> tuple[Floats, float]:
-    """The gradient of the smoothed curve area, from a mirrored pair per episode; and the area.
+    """A direction in which curve area rises, from a mirrored pair per episode; and the area.
 
-    gradient = mean of e (area(w + noise e) - area(w - noise e)) / (2 noise), for normal e
+    slope = mean of e (area(w + noise e) - area(w - noise e)) / (2 noise), for normal e
+
+    A pair differs either in the weights for no labels or in all the others. So most pairs share
+    their first batch, whose luck would drown the rest.
     """
-    gradients, areas = [], []
+    slopes, areas = [], []
     for episode in episodes:
-        step = rng.standard_normal(weights.shape)
-        up, down = (
-            episode.area(Ranker(weights + way * step, shortlist_tokens=SHORTLIST_TOKENS))
-            for way in (noise, -noise)
-        )
-        gradients.append(step * (up - down) / (2 * noise))
+        first = not episode.untrained.pretrained and rng.random() < FIRST_BATCH_SHARE
+        varied = (np.array(CONTEXTS) == "no labels") == first
+        step = rng.standard_normal(SHAPE) * (SCALES * varied)[:, None]
+        up, down = (episode.area(Ranker(weights + way * step)) for way in (noise, -noise))
+        slopes.append(step * np.clip(up - down, -MOST_DIFFERENCE, MOST_DIFFERENCE) / (2 * noise))
         areas += [up, down]
-    return np.mean(gradients, 0), float(np.mean(areas))
+    return np.mean(slopes, 0), float(np.mean(areas))

@@ -3,34 +3,42 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from lightdal import crf
 from lightdal.active import Learner
-from lightdal.active.heuristics import best_first, total_entropy
+from lightdal.active.heuristics import best_first
 from lightdal.corpus import Floats, Ints, Packed
+from lightdal.ranker.beliefs import Tokens, beliefs
 
-TOKENS = 12_000
+TOKENS = 8000
 FEWEST_SENTENCES = 100
 SENTENCES_PER_PASS = 20_000
-SENTENCES_PER_COMPARISON = 128
+SENTENCES_PER_COMPARISON = 64
 MOST_EXAMINED = 8000
 LATEST_KNOWN = 2000
 NEAR_IDENTICAL = 0.95
 """The cosine between two sentences' summed features."""
 
 
-def screened(learner: Learner) -> Ints:
-    """The candidates by entropy per unit of cost, or at random while the tagger knows nothing."""
+def screened(learner: Learner, sharpness: float) -> tuple[Ints, Tokens]:
+    """The candidates by doubt per unit of cost, and a sample that stands for the whole pool.
+
+    While the tagger knows nothing, they come in the seed's random order.
+    """
     ids, pool = learner.candidates(), learner.pool
-    if not learner.informed:
-        return ids
-    entropies = []
+    phase = (learner.order[0] + 0.5) / len(pool)  # So the seed also decides the sample.
+    doubts, samples = [], []
     for start in range(0, len(pool), SENTENCES_PER_PASS):
         offsets = pool.offsets[start : start + SENTENCES_PER_PASS + 1]
         part = Packed(pool.values[offsets[0] : offsets[-1]], offsets - offsets[0])
-        entropies.append(total_entropy(learner.tagger.predict(part)))
-    return best_first(ids, np.concatenate(entropies)[ids] / learner.costs[ids])
+        tokens = Tokens.of(part.values, beliefs(learner, part, sharpness).apply(crf.marginals))
+        doubts.append(_members(part) @ tokens.doubt)
+        samples.append(tokens.thinned(phase))
+    if learner.informed:
+        ids = best_first(ids, np.concatenate(doubts)[ids] / learner.costs[ids])
+    return ids, Tokens(*map(np.concatenate, zip(*samples, strict=True))).thinned(phase)
 
 
-def shortlist(pool: Packed, queue: Ints, known: Ints, tokens: int) -> tuple[Ints, Ints]:
+def shortlist(pool: Packed, queue: Ints, known: Ints) -> tuple[Ints, Ints]:
     """The head of the queue, and the sentences passed over on the way.
 
     Those are near-identical to a known sentence or to one ahead of them.
@@ -38,7 +46,7 @@ def shortlist(pool: Packed, queue: Ints, known: Ints, tokens: int) -> tuple[Ints
     seen = _directions(pool.take(known[-LATEST_KNOWN:]))
     distinct = np.zeros(len(queue), bool)
     stop = count = length = 0
-    while stop < len(queue) and (length < tokens or count < FEWEST_SENTENCES):
+    while stop < len(queue) and (length < TOKENS or count < FEWEST_SENTENCES):
         start, stop = stop, stop + SENTENCES_PER_COMPARISON
         part = pool.take(queue[start:stop])
         new = _directions(part)
@@ -51,8 +59,13 @@ def shortlist(pool: Packed, queue: Ints, known: Ints, tokens: int) -> tuple[Ints
     return queue[distinct], queue[:stop][~distinct[:stop]]
 
 
-def _directions(sentences: Packed) -> Floats:
+def _members(sentences: Packed) -> csr_array:
+    """(sentences, tokens): a product with this sums over each sentence."""
     tokens = len(sentences.values)
-    members = (np.ones(tokens, np.float32), np.arange(tokens), sentences.offsets)
-    sums = csr_array(members, (len(sentences), tokens)) @ np.asarray(sentences.values, np.float32)
+    ones = (np.ones(tokens, np.float32), np.arange(tokens), sentences.offsets)
+    return csr_array(ones, (len(sentences), tokens))
+
+
+def _directions(sentences: Packed) -> Floats:
+    sums = _members(sentences) @ np.asarray(sentences.values, np.float32)
     return sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-12)

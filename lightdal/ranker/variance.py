@@ -1,48 +1,46 @@
 """Batches that lower the pool's predictive variance most for their cost."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from lightdal.active import Learner
 from lightdal.corpus import Floats, Ints
 from lightdal.ranker.shortlist import TOKENS, screened, shortlist
-from lightdal.ranker.survey import Remaining, Survey, pool_sample
+from lightdal.ranker.survey import Remaining, Survey
 from lightdal.threads import one_thread
 
 FINALISTS_PER_PICK = 4
 FEWEST_FINALISTS = 20
 
 
-@dataclass(frozen=True, eq=False)
 class Variance:
     """Each pick lowers the gain of sentences like it. Near-identical sentences come last of all."""
 
-    shortlist_tokens: int = field(default=TOKENS, kw_only=True)
+    def sharpness(self, learner: Learner) -> float:
+        """What the tagger's scores are multiplied by."""
+        return 1.0
 
     def merits(self, learner: Learner, survey: Survey) -> tuple[Floats, float]:
         """Each sentence's score, and the weight of log(share of its gain that the batch leaves)."""
         return np.log(survey.gains / survey.costs), 1.0
 
     def propose(self, learner: Learner, size: int) -> Ints:
-        queue, repeats, chosen = screened(learner), np.empty(0, int), np.empty(0, int)
-        left = learner.left
+        sharpness, left = self.sharpness(learner), learner.left
+        queue, pool = screened(learner, sharpness)
+        repeats = chosen = np.empty(0, int)
         with one_thread():
-            pool = pool_sample(learner)
-            while len(chosen) < size and (len(queue) or len(repeats)):
+            while len(queue) or len(repeats):
                 known = np.concatenate([learner.labelled, chosen])
-                ids, passed = shortlist(learner.pool, queue, known, self.shortlist_tokens)
+                ids, passed = shortlist(learner.pool, queue, known)
                 queue, repeats = queue[~np.isin(queue, passed)], np.concatenate([repeats, passed])
                 if not len(ids):
-                    enough = np.searchsorted(
-                        np.cumsum(learner.pool.lengths[repeats]), self.shortlist_tokens
-                    )
+                    enough = np.searchsorted(np.cumsum(learner.pool.lengths[repeats]), TOKENS)
                     ids = repeats[: enough + 1]
-                survey = Survey(learner, ids, known, pool)
+                survey = Survey(learner, ids, known, pool, sharpness)
                 picks = np.fromiter(self._picks(learner, survey, size - len(chosen), left), int)
                 chosen, left = np.concatenate([chosen, picks]), left - learner.costs[picks].sum()
-                if left < np.median(survey.costs):
+                if len(chosen) == size or left < np.median(survey.costs):
                     break
                 queue, repeats = (
                     each[(learner.costs[each] <= left) & ~np.isin(each, picks)]
