@@ -20,6 +20,8 @@ from lightdal.errors import InputError
 
 Arrays = dict[str, NDArray[Any]]
 PathLike = str | os.PathLike[str]
+MAY_FORBID = (".transitions", ".start", ".end")
+"""The saved arrays in which -inf has a meaning."""
 
 
 def cache_folder() -> Path:
@@ -110,8 +112,9 @@ def open_model(
         arrays = safetensors.numpy.load(weights.read_bytes())
     except (OSError, KeyError, safetensors.SafetensorError) as error:
         raise InputError(f"{weights} is missing, truncated or damaged: {error}") from None
-    if any(np.isnan(array).any() for array in arrays.values()):
-        raise InputError(f"{weights} is damaged: it holds NaN")
+    for name, array in arrays.items():
+        if not (np.isfinite(array) | (np.isneginf(array) & name.endswith(MAY_FORBID))).all():
+            raise InputError(f"{weights} is damaged: it holds NaN or infinite values")
     try:
         yield settings, arrays
     except InputError:

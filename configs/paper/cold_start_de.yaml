@@ -7,7 +7,7 @@ model:
   init_args:
     fine_tune: false
     reward: log-loss
-    reward_sentences: 400
+    reward_sentences: 1000
 data:
   class_path: lightdal.TransferDataModule
   init_args:
@@ -24,7 +24,7 @@ data:
     jobs: 2
 trainer:
   default_root_dir: runs/paper/cold_start_de
-  max_epochs: 20 # Episodes.
+  max_epochs: 30 # Episodes.
   accelerator: cpu
   enable_progress_bar: false
   enable_model_summary: false

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from lightdal.active.learner import Budget
 from lightdal.corpus import Corpus, Packed, Scheme, Sentence, TagSet, read_corpus
 from lightdal.errors import InputError
 from lightdal.storage import PathLike
@@ -51,6 +52,9 @@ class Dataset:
         for part in parts:
             _require_labelled(part)
         tagset = TagSet.of(_tags([pool]), scheme)
+        for part in parts if tagset.scheme == "plain" else ():
+            if (own := TagSet.of(_tags([part]))).labels and own.scheme != "plain":
+                raise InputError(f"{part.name} has entity tags, and {pool.name} has plain ones")
         if labels:
             tagset = TagSet(tuple(labels), tagset.scheme)
         elif tagset.scheme == "plain":  # Treebanks often have a rare tag in one split alone.
@@ -60,6 +64,14 @@ class Dataset:
         for part in parts:
             _require_known(part, tagset)
         return cls(name, tagset, pool, held_out, test)
+
+    def require_affordable(self, budget: Budget) -> None:
+        shortest = min(filter(None, map(len, self.pool)))
+        if budget.unit == "tokens" and budget.total < shortest:
+            raise InputError(
+                f"a budget of {budget.total} tokens buys nothing: the shortest sentence of "
+                f"{self.pool.name} has {shortest}"
+            )
 
     def gold(self, part: Corpus) -> Packed:
         return Packed.of([self.tagset.encode(sentence.tags or ()) for sentence in part])

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from lightdal.corpus.packed import Ints, Packed, offsets_of
-from lightdal.errors import require_choice, require_count
+from lightdal.errors import require_choice, require_count, require_range
 from lightdal.taggers import Tagger
 
 Unit = Literal["sentences", "tokens"]
@@ -20,6 +20,7 @@ class Budget:
 
     def __post_init__(self) -> None:
         require_count("the budget", self.total)
+        require_range("the budget", self.total, 1, 10**15)
         require_choice("budget unit", self.unit, get_args(Unit))
 
     def costs(self, lengths: Ints) -> Ints:

@@ -15,7 +15,7 @@ from lightdal.errors import InputError, require_count
 from lightdal.metrics import Scorer, Summary, summarise
 from lightdal.storage import fingerprint
 from lightdal.taggers import Tagger, TextTagger, new_head
-from lightdal.taggers.text import TaggerFactory, head_class
+from lightdal.taggers.text import TaggerFactory, head_class, require_shared_labels
 
 DIMENSIONS = 256
 
@@ -110,16 +110,23 @@ class Setup:
     """How datasets become tasks. A `source` tagger brings its own encoder, projection and head."""
 
     encoder: str | None = None
-    dimensions: int = DIMENSIONS
-    tagger: str | TaggerFactory = "crf"
+    dimensions: int | None = None
+    tagger: str | TaggerFactory | None = None
     source: TextTagger | None = None
 
     def __post_init__(self) -> None:
-        require_count("dimensions", self.dimensions)
+        if self.dimensions is not None:
+            require_count("dimensions", self.dimensions)
         if isinstance(self.tagger, str):
             head_class(self.tagger)
-        if self.source and self.encoder:
+        if self.source is None:
+            return
+        if self.encoder:
             self.source.require_encoder(open_encoder(self.encoder))
+        if self.dimensions not in (None, own := self.source.projection.dimensions):
+            raise InputError(f"the source tagger brings its own {own} dimensions: name no other")
+        if self.tagger not in (None, kind := self.source.head.kind):
+            raise InputError(f"the source tagger brings its own head, {kind}: name no other")
 
     def open_encoder(self) -> Encoder:
         if self.source and not self.encoder:
@@ -129,7 +136,7 @@ class Setup:
     def prepare(self, *datasets: Dataset) -> list[Task]:
         if self.source:
             for dataset in datasets:
-                self.source.require_shared_labels(dataset.tagset)
+                require_shared_labels(self.source.labels, dataset.tagset, dataset.name)
         encoder = self.open_encoder()
         return [self._task(dataset, encoder) for dataset in datasets]
 
@@ -155,7 +162,7 @@ class Setup:
             self.source.require_width(pool)
             projection = self.source.projection.standardised_on(pool)
             return projection, self.source.head.transferred(tagset)
-        projection = Projection.fit(pool, dimensions=self.dimensions)
-        if isinstance(self.tagger, str):
-            return projection, new_head(self.tagger, tagset, projection.dimensions)
-        return projection, self.tagger(tagset, projection.dimensions)
+        projection = Projection.fit(pool, dimensions=self.dimensions or DIMENSIONS)
+        if callable(self.tagger):
+            return projection, self.tagger(tagset, projection.dimensions)
+        return projection, new_head(self.tagger or "crf", tagset, projection.dimensions)

@@ -1,9 +1,15 @@
-"""Config names: a local file if there is one, else the packaged config of that name."""
+"""Finding configs by name, and saying briefly what is wrong with them."""
 
+import re
 from importlib.resources import files
 from pathlib import Path
 
 from lightdal.errors import InputError
+
+NOISE = re.compile(
+    r"Does not validate against|Subtypes:|Errors:|Given value type|Given value: NestedArg"
+    r"|Problem with given class_path|Expected a <class 'NoneType'>|Expected a path but"
+)
 
 
 def resolve_configs(arguments: list[str]) -> list[str]:
@@ -20,9 +26,27 @@ def resolve_configs(arguments: list[str]) -> list[str]:
 
 
 def find_config(name: str) -> str:
+    """A local file if there is one, else the packaged config of that name."""
     folder = Path(str(files("lightdal.configs")))
     for path in (Path(name), folder / name):
         if path.is_file():
+            try:
+                path.read_text(encoding="utf-8")
+            except UnicodeDecodeError:
+                raise InputError(f"the config {path} is not UTF-8 text: save it as that") from None
             return str(path)
     packaged = ", ".join(sorted(str(path.relative_to(folder)) for path in folder.rglob("*.yaml")))
     raise InputError(f"{name} is neither a file nor one of the packaged configs: {packaged}")
+
+
+def brief_complaint(message: str) -> str:
+    """jsonargparse's message without the alternatives that it tried."""
+    lines = [line.strip().removeprefix("- ") for line in message.splitlines()]
+    keys = [match[1] for line in lines if (match := re.fullmatch(r'Parser key "(.*)":', line))]
+    cause = " ".join(
+        line for line in lines if line and not (NOISE.match(line) or line.startswith("Parser key"))
+    )
+    cause = re.sub(r"<class '[\w.]*Sequence'>", "list, such as '[A,B]'", cause)
+    cause = re.sub(r"<class '([\w.]+)'>", r"value of type \1", cause)
+    cause = re.sub(r"a typing\.Literal\[(.*?)\]", r"one of \1", cause)
+    return f"--{'.'.join(keys)}: {cause}" if keys else cause

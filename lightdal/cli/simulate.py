@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--query-size", "N", "sentences labelled between updates (default: 1)", type=int)
     add("--seeds", "N", "runs per strategy (default: 5)", type=int)
     add("--encoder", "E", "a Hugging Face id or folder, vectors:FILE or hashed")
-    add("--dimensions", "N", "principal components that the tagger sees", type=int)
+    add("--dimensions", "N", "principal components to keep (default: 256)", type=int)
     add("--tagger", "KIND", "crf (default) or rnn")
     add("--source-tagger", "DIR", "start from this saved tagger, matching labels by name")
     add("--policy", "DIR", "a saved policy: for pal, or a ranker in place of the shipped one")

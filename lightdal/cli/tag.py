@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from lightdal.corpus import read_corpus
+    from lightdal.corpus.names import find
     from lightdal.taggers import load_tagger
     from lightdal.taggers.predictions import write_predictions
 
@@ -47,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
         log.info("Tagging the test split of %s; --split chooses another", corpus.name)
         corpus = corpus.test
     if out:
-        _require_writable(out, Path(args.file))
+        _require_writable(out, find(args.file))
         count = write_predictions(tagger.tag(corpus), format, out)
         log.info("Wrote %s sentences to %s", f"{count:,}", out)
         return
@@ -56,12 +57,12 @@ def run(args: argparse.Namespace) -> None:
     write_predictions(tagger.tag(corpus), format, sys.stdout)
 
 
-def _require_writable(out: Path, text: Path) -> None:
+def _require_writable(out: Path, text: Path | None) -> None:
     from lightdal.storage import output_folder
 
     if out.is_dir():
         raise InputError(f"{out} is a folder: name a file to write")
-    if out.is_file() and text.exists() and out.samefile(text):
-        raise InputError(f"{out} is the text to tag, and would be lost: name another --out")
+    if out.is_file() and text and (out.samefile(text) or text.resolve() in out.resolve().parents):
+        raise InputError(f"{out} is in the text to tag, and would be lost: name another --out")
     if out.is_file() or not out.exists():  # A pipe or a device needs no room beside it.
         output_folder(out.parent)

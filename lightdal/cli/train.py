@@ -9,7 +9,6 @@ from pathlib import Path
 
 from lightdal.cli.reading import add_reading_options, reading_options
 from lightdal.cli.simulate import comma_separated
-from lightdal.errors import InputError
 
 EXAMPLE = "lightdal train sample/en --encoder hashed --out runs/en"
 log = logging.getLogger(__name__)
@@ -24,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="E",
         help="a Hugging Face id or folder, vectors:FILE or hashed (default: multilingual BERT)",
     )
-    add("--dimensions", metavar="N", type=int, help="principal components that the tagger sees")
+    add("--dimensions", metavar="N", type=int, help="principal components to keep (default: 256)")
     add("--source-tagger", metavar="DIR", help="start from this tagger, matching labels by name")
     add(
         "--labels",
@@ -38,20 +37,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from lightdal.active.dataset import sentences_of
-    from lightdal.active.task import DIMENSIONS, Setup
+    from lightdal.active.task import Setup
     from lightdal.encoders import cached_features
     from lightdal.storage import output_folder
     from lightdal.taggers import TextTagger, load_tagger
     from lightdal.taggers.supervision import codes_of, labelled, tagset_of
 
     source = load_tagger(args.source_tagger, args.encoder) if args.source_tagger else None
-    if source and args.dimensions not in (None, source.projection.dimensions):
-        raise InputError(
-            f"the source tagger brings its own {source.projection.dimensions} dimensions: "
-            "leave out --dimensions"
-        )
-    dimensions = DIMENSIONS if args.dimensions is None else args.dimensions
-    setup = Setup(args.encoder, dimensions, source=source)
+    setup = Setup(args.encoder, args.dimensions, source=source)
     corpus = sentences_of(args.file, "train", **reading_options(args))
     sentences = labelled(corpus, corpus.name)
     tagset = tagset_of(sentences, corpus.name, args.labels)

@@ -26,6 +26,8 @@ class Projection:
     def __post_init__(self) -> None:
         if self.basis.ndim != 2 or not self.mean.shape == self.scale.shape == self.basis.shape[:1]:
             raise ValueError("the projection's mean, scale and basis differ in width")
+        if not (self.scale > 0).all():
+            raise ValueError("the projection's scale is not positive")
 
     @classmethod
     def fit(cls, *features: Packed, dimensions: int) -> "Projection":
@@ -45,11 +47,6 @@ class Projection:
         signs[variances < 1e-6 * variances[0]] = 0
         basis = axes * signs * np.sqrt(MEAN_SQUARED_NORM / max(variances.sum(), 1e-6))
         return cls(*moments[0], np.ascontiguousarray(basis, np.float32))
-
-    @classmethod
-    def identity(cls, width: int) -> "Projection":
-        ones = np.ones(width, np.float32)
-        return cls(0 * ones, ones, np.diag(ones))
 
     @property
     def dimensions(self) -> int:

@@ -17,6 +17,10 @@ class TransformerEncoder:
         self.layer = layer
         self.name = self.model if layer is None else f"{self.model}@{layer}"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy, such as each parallel run gets, comes without the loaded model."""
+        return type(self), (self.model, self.layer)
+
     def identity(self) -> object:
         files = sorted(Path(self.model).glob("*")) if Path(self.model).is_absolute() else []
         return [self.name, [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files], 1]

@@ -33,6 +33,10 @@ class VectorEncoder:
         self.name = f"vectors:{self.path}"
         self._warned = False
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy, such as each parallel run gets, comes without the loaded table."""
+        return type(self), (self.path,)
+
     def identity(self) -> object:
         status = self.path.stat()
         return [self.name, status.st_size, status.st_mtime_ns, 1]

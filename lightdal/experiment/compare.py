@@ -1,8 +1,9 @@
 """Every contender on every task with the same seeds. Finished runs are kept and never repeated."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from importlib.metadata import version
 from itertools import product
 from pathlib import Path
 
@@ -29,6 +30,9 @@ def compare(
     out: Path | None = None,
 ) -> Results:
     require_count("seeds", seeds)
+    leaks = [note for task in tasks for note in _leaks(task)]
+    for note in leaks:
+        log.warning(note)
     trials = [
         (task, contender, seed, _record(out, task, contender, seed))
         for task, contender, seed in product(tasks, contenders, range(seeds))
@@ -49,7 +53,7 @@ def compare(
         metric=metric_name(tasks[0].tagset),
         ceilings={task.name: _ceiling(task, out) for task in tasks},
         runs=[run for run in runs if run is not None],
-        notes=list(dict.fromkeys(note for task in tasks for note in _notes(task))),
+        notes=leaks + list(dict.fromkeys(note for task in tasks for note in _notes(task))),
         zero_label={
             t.name: t.test.summary(t.untrained).score for t in tasks if t.untrained.pretrained
         },
@@ -74,7 +78,11 @@ def _record(out: Path | None, task: Task, contender: Contender, seed: int) -> Pa
     if out is None or contender.identity is None or task.identity is None:
         return None
     key = [task.identity, contender.name, contender.settings, contender.sources, contender.identity]
-    return out / "finished" / f"{fingerprint([*key, seed])}.json"
+    return _kept(out, [*key, seed])
+
+
+def _kept(out: Path, key: object) -> Path:
+    return out / "finished" / f"{fingerprint([version('lightdal'), key])}.json"
 
 
 def _finished(path: Path | None) -> Run | None:
@@ -84,7 +92,7 @@ def _finished(path: Path | None) -> Run | None:
 
 
 def _ceiling(task: Task, out: Path | None) -> float:
-    path = out / "finished" / f"{task.identity}.json" if out and task.identity else None
+    path = _kept(out, task.identity) if out and task.identity else None
     if path:
         with suppress(InputError, KeyError):
             return read_json(path, FORMAT)["ceiling"]
@@ -93,6 +101,19 @@ def _ceiling(task: Task, out: Path | None) -> float:
     if path:
         write_json(path, {"format": FORMAT, "ceiling": ceiling})
     return ceiling
+
+
+def _leaks(task: Task) -> Iterator[str]:
+    """Real corpora repeat a few sentences between splits. Half of them is a mistake."""
+    test = [sentence.tokens for sentence in task.test.sentences]
+    for name, what in (("pool", "the pool"), ("held_out", "those that give rewards")):
+        if name in task.splits:
+            seen = {sentence.tokens for sentence in task.splits[name].sentences}
+            if (share := sum(words in seen for words in test) / len(test)) >= 0.5:
+                yield (
+                    f"{share:.0%} of the test sentences of {task.name} are also among {what}, "
+                    "so its scores are too high."
+                )
 
 
 def _notes(task: Task) -> list[str]:

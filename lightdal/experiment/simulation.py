@@ -10,7 +10,7 @@ from lightdal import crf
 from lightdal.active import Budget, Strategy, Unit
 from lightdal.active.dataset import Dataset, Text, as_corpus, sentences_of
 from lightdal.active.results import Results
-from lightdal.active.task import DIMENSIONS, Setup
+from lightdal.active.task import Setup
 from lightdal.errors import InputError, require_choice, require_count
 from lightdal.experiment.compare import compare, require_jobs
 from lightdal.experiment.contender import Contender, Plan
@@ -38,8 +38,8 @@ def simulate(
     query_size: int = 1,
     seeds: int = 5,
     encoder: str | None = None,
-    dimensions: int = DIMENSIONS,
-    tagger: str | TaggerFactory = "crf",
+    dimensions: int | None = None,
+    tagger: str | TaggerFactory | None = None,
     source_tagger: PathLike | None = None,
     policy: PathLike | None = None,
     guide: GuideLike | None = None,
@@ -75,6 +75,9 @@ def simulate(
     others = [each for each in strategies if each not in names]
     if policy and "pal" not in others and "ranker" not in others:
         raise InputError("--policy is for pal or ranker: name one of them in --strategies")
+    if dev is not None and "pal" not in others:
+        log.info("Only pal uses the dev split, so it is not read")
+        dev = None
     ranker = None if "pal" in others else policy
     contenders = [
         _pal(plan, setup, policy, dev is not None)
@@ -110,7 +113,9 @@ def simulate(
         sentences_of(test, "test", **reading),
         labels=labels,
     )
-    notes = [UNCOUNTED_REWARDS] if "pal" in others and dev is not None else []
+    notes = [] if dev is None else [UNCOUNTED_REWARDS]
+    if others:
+        dataset.require_affordable(plan.budget)
     if learners:
         guidance = Guidance.of(guide, dataset, pool, test, **reading)
         contenders += [entry.contender(guidance) for entry in learners]

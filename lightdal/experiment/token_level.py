@@ -46,7 +46,7 @@ class Entry:
     def require(self, setup: Setup, *, guided: bool) -> None:
         if self.name in GUIDED and not guided:
             raise InputError(f"{self.name} needs a guide, such as --guide gazetteer:PATH")
-        if setup.tagger != "crf" or (setup.source and setup.source.head.kind != "crf"):
+        if setup.tagger not in (None, "crf") or (setup.source and setup.source.head.kind != "crf"):
             raise InputError(f"{self.name} brings its own linear tagger, and can use no other kind")
         if setup.source and self.name != "frugal":
             raise InputError(f"{self.name} cannot start from a source tagger; frugal can")

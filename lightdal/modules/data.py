@@ -14,14 +14,16 @@ from lightdal import crf
 from lightdal.active import Budget, Unit
 from lightdal.active.dataset import Dataset, as_corpus, sentences_of
 from lightdal.active.results import Results
-from lightdal.active.task import DIMENSIONS, Setup, Task
+from lightdal.active.task import Setup, Task
 from lightdal.corpus import Corpus, Scheme
 from lightdal.errors import InputError, require_count
 from lightdal.experiment import strategies
 from lightdal.experiment.compare import compare, require_jobs
 from lightdal.experiment.contender import Contender, Plan
 from lightdal.experiment.publish import publish, save_taggers
+from lightdal.metrics import metric_name
 from lightdal.taggers import TextTagger, load_tagger
+from lightdal.taggers.text import require_shared_labels
 from lightdal.threads import one_thread
 
 log = logging.getLogger(__name__)
@@ -40,8 +42,9 @@ class TransferDataModule(LightningDataModule):
         targets: Corpora to compare on. Each needs a train and a report split.
         encoder: A Hugging Face id or folder, `vectors:FILE` or `hashed`. By default multilingual
             BERT, or the source tagger's.
-        dimensions: How many principal components of the encoder's output the tagger sees.
-        tagger: A linear-chain CRF, or an RNN with 128 hidden units.
+        dimensions: How many principal components of the encoder's output the tagger sees: by
+            default 256.
+        tagger: A linear-chain CRF (the default), or an RNN with 128 hidden units.
         pretrain: A corpus that the tagger is trained on before any episode or comparison.
         source_tagger: A saved tagger to start from instead.
         scheme: The tags that the tagger learns and is scored against.
@@ -56,6 +59,7 @@ class TransferDataModule(LightningDataModule):
         jobs: Processes for those runs; -1 for every core.
         encoding: The files' text encoding, if it is ambiguous.
         tag_field: The column or key that holds the tags, if it is ambiguous.
+        text_field: The column or key that holds the words, if it is ambiguous.
         tag_names: Names for integer tags.
     """
 
@@ -64,8 +68,8 @@ class TransferDataModule(LightningDataModule):
         sources: Sequence[str | Path | Corpus] = ("sample/en",),
         targets: Sequence[str | Path | Corpus] = (),
         encoder: str | None = None,
-        dimensions: int = DIMENSIONS,
-        tagger: Literal["crf", "rnn"] = "crf",
+        dimensions: int | None = None,
+        tagger: Literal["crf", "rnn"] | None = None,
         pretrain: str | None = None,
         source_tagger: str | None = None,
         scheme: Scheme = "iob2",
@@ -80,6 +84,7 @@ class TransferDataModule(LightningDataModule):
         jobs: int = 1,
         encoding: str | None = None,
         tag_field: str | None = None,
+        text_field: str | None = None,
         tag_names: list[str] | None = None,
     ) -> None:
         super().__init__()
@@ -106,6 +111,7 @@ class TransferDataModule(LightningDataModule):
         reading: dict[str, Any] = {
             "encoding": encoding,
             "tag_field": tag_field,
+            "text_field": text_field,
             "tag_names": tag_names,
         }
 
@@ -123,14 +129,31 @@ class TransferDataModule(LightningDataModule):
         # Everything is read here, so that a bad file stops the run before any long work.
         self.sources = [dataset(text, target=False) for text in sources]
         self.targets = [dataset(text, target=True) for text in targets]
-        if len({target.name for target in self.targets}) < len(self.targets):
-            raise InputError("two targets have the same name")
         self.pretraining = None
         if pretrain:
             pool = sentences_of(pretrain, "train", **reading)
             self.pretraining = Dataset.checked(pretrain, pool, scheme=scheme)
+        self._require_comparable()
         names = [dataset.name for dataset in (*self.sources, *self.targets)]
         self.notes = [SAMPLE_NOTE] if any(name.startswith("sample/") for name in names) else []
+
+    def _require_comparable(self) -> None:
+        names = [target.name for target in self.targets]
+        if len(set(names)) < len(names):
+            raise InputError("two targets have the same name")
+        if len({metric_name(target.tagset) for target in self.targets}) > 1:
+            raise InputError(
+                "some targets are scored by entity F1 and some by accuracy: run them apart"
+            )
+        if self.pretraining and self.pretraining.name in names:
+            raise InputError(
+                f"{self.pretraining.name} is a target, so pretraining on it would leak its labels"
+            )
+        start = self.pretraining.tagset if self.pretraining else self._setup.source
+        for dataset in (*self.sources, *self.targets):
+            dataset.require_affordable(self.plan.budget)
+            if start is not None:
+                require_shared_labels(start.labels, dataset.tagset, dataset.name)
 
     def setup(self, stage: str) -> None:
         log.info("CRF kernels: %s", crf.isa())

@@ -2,26 +2,24 @@
 
 import logging
 import os
-from contextlib import ExitStack
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from lightning import LightningModule
+from lightning import Callback, LightningModule
 
-from lightdal.errors import InputError
+from lightdal.errors import InputError, require_count
 from lightdal.experiment.strategies import UNCOUNTED_REWARDS, pal_contender
 from lightdal.modules import checkpoints
 from lightdal.modules.data import TransferDataModule
-from lightdal.modules.epochs import epochs
+from lightdal.modules.rounds import Rounds
 from lightdal.pal.dqn import DQN
 from lightdal.pal.episode import Episode
 from lightdal.pal.policy import Policy, load_policy
 from lightdal.pal.settings import RewardKind, Selection, Settings
 from lightdal.storage import PathLike
-from lightdal.threads import one_thread
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +31,7 @@ class DQNModule(LightningModule):
         selection: `best` labels the best sentence of each window of the stream; `greedy`, the
             paper's rule, labels whenever Q(label) exceeds Q(skip).
         window: Sentences read per label in training under `best`.
+        shortlist: The best skipped sentences, scored again with each window on a target.
         summary: Add length, entropy, expected entities and budget spent to the paper's state.
         content_dimensions: Principal components of each word that the content CNN sees.
         reward: The held-out score whose change is the reward. `f1` equals `seqeval`, faster.
@@ -48,7 +47,7 @@ class DQNModule(LightningModule):
         updates_per_label: Gradient steps per label bought.
         fine_tune: Keep learning on each target (Algorithm 2). Otherwise the policy is frozen and
             needs no held-out target labels.
-        policy: A saved policy to start from, or to test.
+        policy: A saved policy to start from, or to test with the settings that it was saved with.
         seed: By default that of `seed_everything`, or else 0.
     """
 
@@ -56,6 +55,7 @@ class DQNModule(LightningModule):
         self,
         selection: Selection = Settings.selection,
         window: int = Settings.window,
+        shortlist: int = Settings.shortlist,
         summary: bool = Settings.summary,
         content_dimensions: int = Settings.content_dimensions,
         reward: RewardKind = Settings.reward,
@@ -81,9 +81,9 @@ class DQNModule(LightningModule):
         self.settings = Settings(**{f.name: self.hparams[f.name] for f in fields(Settings)})
         self.fine_tune = fine_tune
         self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if seed is None else seed
+        require_count("seed", self.seed, least=0)
         self.history: list[dict[str, Any]] = []
         self._policy: Policy | None = None
-        self._training = ExitStack()
         if policy:
             self._adopt(load_policy(policy))
 
@@ -97,9 +97,8 @@ class DQNModule(LightningModule):
         self.policy.save(folder)
 
     def _adopt(self, policy: Policy) -> None:
-        shape = {name: getattr(policy.settings, name) for name in ("summary", "content_dimensions")}
-        self.dqn = DQN(policy.network, replace(self.settings, **shape))
-        self._policy = replace(policy, network=self.dqn.target, settings=self.dqn.settings)
+        self.dqn = DQN(policy.network, policy.settings)
+        self._policy = replace(policy, network=self.dqn.target)
 
     @property
     def _data(self) -> TransferDataModule:
@@ -115,20 +114,25 @@ class DQNModule(LightningModule):
                     f"{target.name} has no held-out split for rewards: add one, or freeze the "
                     "policy with --model.fine_tune false"
                 )
+        saved = Path(self.trainer.default_root_dir, "policy")
+        if self._policy is None and stage == "test" and saved.is_dir():
+            log.info("Using the policy in %s", saved)
+            self._adopt(load_policy(saved))
         if self._policy:
             self._policy.require_encoder(self._data.encoder)
         if stage == "fit":
             sources = self._data.source_tasks
-            if self._policy is None:
-                self._adopt(Policy.untrained(sources, self.settings, self.seed))
+            start = self._policy or Policy.untrained(sources, self.settings, self.seed)
+            shape = {n: getattr(start.settings, n) for n in ("summary", "content_dimensions")}
+            names = list(dict.fromkeys(start.sources + [task.name for task in sources]))
+            self._adopt(replace(start, settings=replace(self.settings, **shape), sources=names))
             self._contents = [self.policy.content(task.pool.encoded) for task in sources]
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return self.dqn.optimizer()
 
-    def on_train_start(self) -> None:
-        self._training.enter_context(one_thread())
-        self._advance = self._training.enter_context(epochs(self, "Episodes"))
+    def configure_callbacks(self) -> Callback:
+        return Rounds("Episodes")
 
     def on_train_epoch_start(self) -> None:
         # Sources take turns, across ranks too. Nothing random outlives an episode.
@@ -162,13 +166,9 @@ class DQNModule(LightningModule):
             self._episode.losses.append(loss.item())
 
     def on_train_epoch_end(self) -> None:
-        self.history.append(row := self._episode.summary())
+        self.history += checkpoints.of_each_rank(row := self._episode.summary())
         for name in ("score", "acceptance", "tokens", "loss", "epsilon"):
             self.log(f"episode/{name}", float(row[name]), sync_dist=True, batch_size=1)
-        self._advance(1)
-
-    def on_train_end(self) -> None:
-        self._training.close()
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         settings, arrays = self.policy.state()
@@ -184,31 +184,37 @@ class DQNModule(LightningModule):
         saved = checkpoints.stored(checkpoint)
         arrays = {name: tensor.cpu().numpy() for name, tensor in saved["arrays"].items()}
         policy = Policy.restored(saved["policy"], arrays)
-        if self._policy is None:
+        if self._trainer is None or self.trainer.state.fn != "fit":
             self._adopt(policy)
-        elif any(getattr(policy, n) != getattr(self._policy, n) for n in ("encoder", "tagset")):
+        elif not policy.sees_like(self.policy):
             raise InputError(
-                f"the checkpoint was made for the encoder {policy.encoder} and the tags "
-                f"{', '.join(policy.tagset.names)}: resume with the data that it was trained on"
+                f"the checkpoint was trained on {', '.join(policy.sources)} with the encoder "
+                f"{policy.encoder}: resume with the same data and options. To go on with others, "
+                "start from its policy with --model.policy."
             )
         self.history = saved["history"]
         self.dqn.replay.load_state_dict(saved["replays"][self.global_rank % len(saved["replays"])])
 
     def test_step(self, batch: int, batch_idx: int) -> None:
         if self.trainer.is_global_zero:
-            self.conclude(self._data, Path(self.trainer.default_root_dir))
+            self._transfer(self._data, Path(self.trainer.default_root_dir))
 
     def conclude(self, data: TransferDataModule, out: Path) -> None:
         """Save the policy under `out`, transfer it to each target and write the report."""
+        self.save_policy(out / "policy")
+        log.info("Saved the policy in %s", out / "policy")
+        if data.targets:
+            self._transfer(data, out)
+
+    def _transfer(self, data: TransferDataModule, out: Path) -> None:
+        if not data.targets:
+            raise InputError("there is nothing to test on: name a corpus in data.targets")
         with torch.inference_mode(False), torch.enable_grad():
             policy = Policy.restored(*self.policy.state())  # A copy on the CPU.
-            policy.save(out / "policy")
-            log.info("Saved the policy in %s", out / "policy")
-            if data.targets:
-                data.compare(
-                    pal_contender(policy, data.plan, fine_tune=self.fine_tune),
-                    out,
-                    rewards=self.fine_tune,
-                    notes=[UNCOUNTED_REWARDS] if self.fine_tune else [],
-                    training=self.history,
-                )
+            data.compare(
+                pal_contender(policy, data.plan, fine_tune=self.fine_tune),
+                out,
+                rewards=self.fine_tune,
+                notes=[UNCOUNTED_REWARDS] if self.fine_tune else [],
+                training=self.history,
+            )

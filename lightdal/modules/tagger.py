@@ -4,7 +4,6 @@ import logging
 import os
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -185,7 +184,7 @@ class TaggerModule(LightningModule):
         tagset = tagset_of(sentences, "the training data", labels_in(tags or (), sentences))
         codes_of(sentences, tagset)
         source = load_tagger(folder, self.hparams["encoder"]) if folder else None
-        setup = replace(self._setup, source=source)
+        setup = Setup(self._setup.encoder, source=source) if source else self._setup
         return tagger_start.untrained(setup, sentences, tagset, fine_tune=self.hparams["fine_tune"])
 
     @torch.inference_mode(False)

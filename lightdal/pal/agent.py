@@ -1,5 +1,7 @@
 """Streams that learn: Algorithm 1 on a source, and Algorithm 2 on a target."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lightdal.active import Learner
@@ -19,7 +21,7 @@ class Recorder(Stream):
     """
 
     def __init__(self, dqn: DQN, content: Packed, to_policy_tags: Floats, reward: Reward) -> None:
-        super().__init__(dqn.target, content, to_policy_tags, dqn.settings.selection)
+        super().__init__(dqn.target, content, to_policy_tags, dqn.settings)
         self.dqn = dqn
         self.reward = reward
         self.labels = 0
@@ -59,7 +61,10 @@ class Recorder(Stream):
 class Explorer(Recorder):
     """Algorithm 1. A choice is random with probability `epsilon`, and the stream starts again."""
 
-    epsilon = 0.0
+    def __init__(self, dqn: DQN, content: Packed, to_policy_tags: Floats, reward: Reward) -> None:
+        super().__init__(dqn, content, to_policy_tags, reward)
+        self.settings = replace(dqn.settings, shortlist=0)  # Scoring it would double an episode.
+        self.epsilon = 0.0
 
     def ahead(self, learner: Learner) -> Ints:
         if not len(ahead := super().ahead(learner)):
@@ -68,12 +73,12 @@ class Explorer(Recorder):
         return ahead
 
     def window(self, learner: Learner, ahead: Ints, size: int) -> int:
-        return self.dqn.settings.window * size
+        return self.settings.window * size
 
     def score(self, learner: Learner, ids: Ints) -> Floats:
         if learner.rng.random() < self.epsilon:
             return learner.rng.standard_normal(len(ids))
-        if len(self._passed) > len(learner.pool) and self.selection == "greedy":
+        if len(self._passed) > len(learner.pool) and self.settings.selection == "greedy":
             return np.ones(len(ids))  # A whole pass of skips: the episode would never end.
         return super().score(learner, ids)
 
@@ -89,7 +94,7 @@ class Adapter(Recorder):
         before = self.labels
         super().review(learner)
         for label in range(before + 1, self.labels + 1):
-            for _ in range(self.dqn.settings.updates_after(label)):
+            for _ in range(self.settings.updates_after(label)):
                 self.optimizer.zero_grad()
                 self.dqn.loss(learner.rng).backward()
                 self.optimizer.step()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
+import numpy as np
 import torch
 
 from lightdal.active.task import Split, Task
@@ -45,6 +46,16 @@ class Policy:
     def require_encoder(self, encoder: Encoder) -> None:
         require_same_encoder("the policy", self.encoder, encoder.name)
 
+    def sees_like(self, other: "Policy") -> bool:
+        """Whether a sentence gives both the same state, so that weights and replay carry over."""
+        ours, theirs = self.projection, other.projection
+        return (
+            all(getattr(self, n) == getattr(other, n) for n in ("encoder", "tagset", "sources"))
+            and self.settings.summary == other.settings.summary
+            and ours.basis.shape == theirs.basis.shape
+            and np.allclose(ours.mean, theirs.mean, atol=1e-2)  # Machines round differently.
+        )
+
     def content(self, encoded: Packed) -> Packed:
         """A pool's words in the space that the policy was trained in."""
         if encoded.values.shape[1] != len(self.projection.mean):
@@ -58,7 +69,7 @@ class Policy:
         """Frozen (Algorithm 3), or fine-tuned by rewards from `held_out` (Algorithm 2)."""
         to_policy_tags = translation(tagset, self.tagset)
         if held_out is None:
-            return Stream(self.network, content, to_policy_tags, self.settings.selection)
+            return Stream(self.network, content, to_policy_tags, self.settings)
         settings = replace(self.settings, learning_rate=FINE_TUNING * self.settings.learning_rate)
         dqn = DQN(copy.deepcopy(self.network), settings)
         return Adapter(dqn, content, to_policy_tags, Reward(held_out, settings))

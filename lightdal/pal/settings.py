@@ -13,6 +13,7 @@ RewardKind = Literal["f1", "seqeval", "log-loss"]
 class Settings:
     selection: Selection = "best"
     window: int = 32
+    shortlist: int = 100
     summary: bool = True
     content_dimensions: int = 40
     reward: RewardKind = "f1"
@@ -32,6 +33,7 @@ class Settings:
         require_choice("reward", self.reward, get_args(RewardKind))
         for name in ("window", "content_dimensions", "batch_size", "replay_size"):
             require_count(name, getattr(self, name))
+        require_count("shortlist", self.shortlist, least=0)
         if self.reward_sentences is not None:
             require_count("reward_sentences", self.reward_sentences)
         for name in ("gamma", "target_rate", "epsilon", "learning_rate"):

@@ -6,7 +6,7 @@ from lightdal.active import Learner
 from lightdal.active.heuristics import best_first
 from lightdal.corpus import Floats, Ints, Packed
 from lightdal.pal.network import QNetwork
-from lightdal.pal.settings import Selection
+from lightdal.pal.settings import Settings
 from lightdal.pal.state import States, observe
 
 BLOCK = 16
@@ -17,17 +17,19 @@ class Stream:
     """One pass over the pool. A skip changes nothing, so sentences are scored ahead in batches.
 
     Under `best`, the stream is shared evenly among the labels still to come, and the sentences
-    with the largest advantage Q(label) - Q(skip) in each share are labelled. Under `greedy`, any
-    with a positive advantage is. Budget left at the end goes to the best of those skipped.
+    with the largest advantage Q(label) - Q(skip) are labelled, of each share and a shortlist of
+    the best skipped so far. Under `greedy`, any with a positive advantage is. Budget left at the
+    end goes to the best of those skipped.
     """
 
     def __init__(
-        self, network: QNetwork, content: Packed, to_policy_tags: Floats, selection: Selection
+        self, network: QNetwork, content: Packed, to_policy_tags: Floats, settings: Settings
     ) -> None:
         self.network = network
         self.content = content
         self.to_policy_tags = to_policy_tags
-        self.selection = selection
+        self.settings = settings
+        self.shortlist = np.empty(0, np.int64)
         self.unread = np.ones(len(content), bool)
         self.advantage = np.full(len(content), -np.inf)  # As last scored.
         self.read = 0
@@ -40,7 +42,7 @@ class Stream:
         return [f"The stream ended early: {self.second_thoughts} labels went to skipped sentences."]
 
     def propose(self, learner: Learner, size: int) -> Ints:
-        select = self._best if self.selection == "best" else self._greedy
+        select = self._best if self.settings.selection == "best" else self._greedy
         while len(ahead := self.ahead(learner)):
             if len(chosen := select(learner, ahead, size)):
                 return chosen
@@ -51,7 +53,13 @@ class Stream:
     def _best(self, learner: Learner, ahead: Ints, size: int) -> Ints:
         window = ahead[: self.window(learner, ahead, size)]
         self.pass_over(window)
-        return best_first(window, self.score(learner, window))
+        kept = self.shortlist
+        ids = np.concatenate(
+            [window, kept[learner.available[kept] & (learner.costs[kept] <= learner.left)]]
+        )
+        ranked = best_first(ids, self.score(learner, ids))
+        self.shortlist = ranked[size : size + self.settings.shortlist]
+        return ranked
 
     def _greedy(self, learner: Learner, ahead: Ints, size: int) -> Ints:
         chosen: list[int] = []

@@ -81,11 +81,7 @@ class TextTagger:
         require_same_encoder("the tagger", self.encoder.name, encoder.name)
 
     def require_shared_labels(self, tagset: TagSet) -> None:
-        if not set(self.labels) & set(tagset.labels):
-            raise InputError(
-                f"the source tagger knows {', '.join(self.labels)}, and none of these is among "
-                f"{', '.join(tagset.labels)}. Labels match by name: rename them, or leave it out."
-            )
+        require_shared_labels(self.labels, tagset)
 
     def require_width(self, encoded: Packed) -> None:
         if encoded.values.shape[1] != len(self.projection.mean):
@@ -132,6 +128,14 @@ def load_tagger(folder: PathLike, encoder: str | None = None) -> TextTagger:
             opened = open_encoder(encoder)
             require_same_encoder(f"the tagger in {folder}", settings["encoder"], opened.name)
         return TextTagger.restored(opened, settings, arrays)
+
+
+def require_shared_labels(source: Sequence[str], tagset: TagSet, owner: str = "the text") -> None:
+    if not set(source) & set(tagset.labels):
+        raise InputError(
+            f"the source tagger knows {', '.join(source)}, and {owner} has only "
+            f"{', '.join(tagset.labels)}. Labels match by name: rename them, or leave it out."
+        )
 
 
 def as_sentence(text: str | Sequence[str] | Sentence) -> Sentence:

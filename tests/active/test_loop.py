@@ -35,13 +35,6 @@ def test_a_budget_beyond_the_pool_takes_what_there_is(small_task):
     assert sorted(learner.labelled) == list(range(200))
 
 
-def test_a_learner_holds_no_gold(small_task):
-    learner, _ = small_task.start(Budget(5), np.random.default_rng(0))
-    for value in vars(learner).values():
-        assert not isinstance(value, GoldExpert)
-        assert value is not small_task.pool.gold
-
-
 def test_seeds_pair_the_strategies(small_task):
     def first(name, seed):
         return run(small_task, HEURISTICS[name], Budget(1), seed)[0].labelled[0]

@@ -4,6 +4,7 @@ import sys
 from importlib.resources import files
 
 import pytest
+import torch
 import yaml
 
 from lightdal import crf, load_tagger
@@ -22,11 +23,11 @@ def fit(small_corpus, tmp_path, monkeypatch):
             part = small_corpus(language).split(split)
             write_corpus(part, "conll", tmp_path / language / f"{split}.txt")
 
-    def run(config, *more):
+    def run(config, *more, command="fit"):
         data = "--data.encoder hashed --data.budget 6 --data.seeds 2 --data.jobs 1"
         corpora = "--data.sources [de] --data.targets [nl] --data.dimensions 24"
         rest = "--model.batch_size 4 --trainer.max_epochs 2 --trainer.default_root_dir out"
-        return main(["fit", "--config", config, *f"{data} {corpora} {rest}".split(), *more])
+        return main([command, "--config", config, *f"{data} {corpora} {rest}".split(), *more])
 
     return run
 
@@ -56,6 +57,56 @@ def test_one_fit_trains_transfers_and_reports_repeatably(fit, tmp_path, capsys):
     assert (tmp_path / "out" / weights).read_bytes() != (tmp_path / "again" / weights).read_bytes()
 
 
+def test_testing_finds_the_fitted_policy_and_keeps_its_settings(fit, tmp_path):
+    few = ["--data.baselines", "[]", "--data.sources", "[de,en]"]
+    assert fit("multilingual.yaml", "--model.selection", "greedy", *few) == 0
+    fitted, saved = results(tmp_path / "out"), (tmp_path / "out/policy/policy.json").read_text()
+    assert [row["source"] for row in fitted["training"]] == ["de", "en"]
+    assert fit("bilingual.yaml", *few, command="test") == 0
+    assert results(tmp_path / "out")["runs"] == fitted["runs"]
+    assert (tmp_path / "out/policy/policy.json").read_text() == saved
+
+
+def test_a_checkpoint_supplies_the_model_but_flags_win(fit, tmp_path, capsys):
+    assert fit("bilingual.yaml", "--model.gamma", "0.25", "--data.targets", "[]") == 0
+    resume = ["--ckpt_path", "out/checkpoints/last.ckpt", "--data.baselines", "[]"]
+    assert fit("bilingual.yaml", *resume, "--model.fine_tune", "false") == 0
+    settings = json.loads((tmp_path / "out/policy/policy.json").read_text())["settings"]
+    assert settings["gamma"] == 0.25
+    assert not any("does not count" in note for note in results(tmp_path / "out")["notes"])
+    assert fit("bilingual.yaml", *resume, "--model.content_dimensions", "8") == 2
+    assert main(["fit", "--config", "tagger.yaml", *resume[:2]]) == 2
+    assert "is a checkpoint of DQNModule" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("place", "advice"),
+    [
+        ("lightdal.modules.dqn.Episode", "Run the same command"),
+        ("lightdal.modules.data.compare", "out/checkpoints/last.ckpt"),
+    ],
+)
+def test_ctrl_c_says_how_to_go_on(fit, monkeypatch, capsys, place, advice):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(place, interrupt)
+    monkeypatch.setattr("signal.signal", lambda *_: None)  # Lightning goes deaf to Ctrl-C.
+    threads = torch.get_num_threads()
+    assert fit("bilingual.yaml") == 130
+    assert advice in capsys.readouterr().err
+    assert torch.get_num_threads() == threads
+
+
+def test_other_labels_than_the_pretraining_are_refused_before_training(fit, tmp_path, capsys):
+    for split in ("train", "test"):
+        (tmp_path / f"nl/{split}.txt").write_text("Take O\naspirin B-DRUG\n")
+    (tmp_path / "nl/dev.txt").unlink()
+    assert fit("cold_start.yaml", "--data.pretrain", "en") == 2
+    assert "nl has only DRUG" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
 def test_cold_start_chooses_one_batch_from_a_pretrained_tagger(fit, tmp_path):
     assert fit("cold_start.yaml", "--data.pretrain", "en") == 0
     found = results(tmp_path / "out")
@@ -70,6 +121,14 @@ def test_cold_start_chooses_one_batch_from_a_pretrained_tagger(fit, tmp_path):
         ("--data.budget 0", "budget must be a whole number"),
         ("--data.targets [nowhere]", "nowhere"),
         ("--data.baselines [best]", "unknown strategy 'best'"),
+        ("--data.budgt 3", "Option 'budgt' is not accepted"),
+        ("--data.budget x", "--data.budget: Expected a value of type int"),
+        ("--data.targets de,nl", "list, such as '[A,B]'"),
+        ("--data.pretrain nl", "would leak"),
+        ("--trainer.accelerator foo", "foo"),
+        ("--seed_everything -1", "-1"),
+        ("--model.seed -1", "seed must be"),
+        ("--ckpt_path best", "name a file"),
         ("--model.gamma 2", "gamma must be between"),
         ("--model.policy nl", "nl is not a saved policy"),
         ("--ckpt_path nl/dev.txt", "not a checkpoint"),

@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import shutil
 
 import numpy as np
@@ -78,6 +79,14 @@ def test_the_encoder_gives_float32_and_follows_its_files(bert, tmp_path):
     assert before == open_encoder(str(folder)).identity() != open_encoder(f"{folder}@1").identity()
     os.utime(folder / "model.safetensors", (0, 0))
     assert encoder.identity() != before
+
+
+def test_a_copy_for_another_process_leaves_the_model_behind(bert):
+    encoder = open_encoder(f"{bert}@1")
+    vectors = encoder.encode([["Anna", "met", "Bo"]])
+    sent = pickle.dumps(encoder)
+    assert len(sent) < 1000
+    np.testing.assert_array_equal(pickle.loads(sent).encode([["Anna", "met", "Bo"]]), vectors)
 
 
 def test_a_model_that_cannot_be_fetched_names_hashed(monkeypatch):

@@ -2,10 +2,12 @@ import json
 import logging
 
 import pytest
+import torch
 
 from lightdal import InputError, Sentence, simulate
 from lightdal.active.results import Results
 from lightdal.experiment import compare
+from lightdal.experiment.strategies import NAMES
 from lightdal.pal.policy import Policy
 from lightdal.pal.settings import Settings
 
@@ -62,6 +64,33 @@ def test_finished_runs_survive_and_changed_ones_are_redone(
     assert len(started) == 5 + 4 + 4
 
 
+def test_gold_that_was_not_bought_changes_no_choice(dutch, small_task, tmp_path):
+    policy = Policy.untrained([small_task], Settings(batch_size=4), seed=0)
+    policy.network.output.weight.data.normal_(generator=torch.Generator().manual_seed(0))
+    policy.save(tmp_path)
+    options = SMALL | {"strategies": [*NAMES, "pal"], "policy": tmp_path, "seeds": 1}
+
+    def choices(pool):
+        return [run.chosen for run in simulate(pool, dutch, dev=dutch, **options).runs]
+
+    bought = {sentence for chosen in choices(dutch) for sentence in chosen}
+    assert len(bought) < len(dutch.train) / 2
+    blanked = [
+        sentence if i in bought else Sentence(sentence.tokens, ["O"] * len(sentence))
+        for i, sentence in enumerate(dutch.train)
+    ]
+    assert choices(blanked) == choices(dutch)
+
+
+@pytest.mark.parametrize(("split", "where"), [("train", "the pool"), ("dev", "give rewards")])
+def test_test_sentences_seen_in_training_are_reported(dutch, small_task, tmp_path, split, where):
+    Policy.untrained([small_task], Settings(batch_size=4), seed=0).save(tmp_path)
+    options = SMALL | {"strategies": "pal", "policy": tmp_path, "dev": dutch, "seeds": 1}
+    note = simulate(dutch, dutch.split(split), **options).notes[0]
+    assert note.startswith("100% of the test sentences")
+    assert where in note
+
+
 def test_a_budget_beyond_the_pool_says_so(dutch):
     options = SMALL | {"budget": 500, "query_size": 100}
     run = simulate(dutch, dutch, strategies="random", **options).runs[0]
@@ -85,6 +114,9 @@ def test_pal_is_frozen_without_dev_and_refuses_another_encoder(dutch, small_task
         ({"strategies": "random,random"}, "given 2 times"),
         ({"strategies": "pal"}, "needs --policy"),
         ({"budget": 0}, "budget must be"),
+        ({"budget": 10**23}, "budget must be"),
+        ({"budget": 1, "unit": "tokens"}, "buys nothing"),
+        ({"pool": [Sentence(["The", "cat"], ["DET", "NOUN"])]}, "has entity tags"),
         ({"unit": "words"}, "unknown budget unit"),
         ({"query_size": 0}, "query size must be"),
         ({"seeds": 0}, "seeds must be"),

@@ -57,6 +57,16 @@ def test_a_checkpoint_opens_without_data_and_a_policy_can_be_tested(small_corpus
     ]
 
 
+def test_resuming_on_other_sources_is_refused(small_corpus, tmp_path):
+    def fit(language, **resume):
+        data = TransferDataModule([small_corpus(language)], **DATA)
+        trainer(tmp_path / language, 1 + len(resume)).fit(DQNModule(**SMALL), data, **resume)
+
+    fit("en")
+    with pytest.raises(InputError, match="was trained on en"):
+        fit("de", ckpt_path=tmp_path / "en/last.ckpt")
+
+
 def test_a_target_with_other_labels_and_no_dev_split_works_frozen(small_corpus, tmp_path):
     def renamed(part):
         rows = [(s.tokens, [tag.replace("PER", "WHO") for tag in s.tags]) for s in part]
@@ -106,5 +116,6 @@ def test_two_ranks_with_episodes_of_different_length_end_with_equal_weights(tmp_
     assert labels != other_labels
     assert first["dqn.target.output.weight"].any()
     torch.testing.assert_close(first, second, rtol=0, atol=0)
-    saved = torch.load(tmp_path / "last.ckpt")["lightdal"]["replays"]
-    assert [each["added"] for each in saved] == [replay, other_replay]
+    saved = torch.load(tmp_path / "last.ckpt")["lightdal"]
+    assert [each["added"] for each in saved["replays"]] == [replay, other_replay]
+    assert [row["episode"] for row in saved["history"]] == [0, 0, 1, 1]

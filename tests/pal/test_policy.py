@@ -43,11 +43,22 @@ def greedy(policy, network):
 
 
 def test_best_labels_the_best_of_each_share_of_one_pass(small_task, policy):
-    learner, stream = transfer(small_task, replace(policy, network=ByLength(0)), budget=10)
+    forgetful = replace(policy, network=ByLength(0), settings=Settings(shortlist=0))
+    learner, stream = transfer(small_task, forgetful, budget=10)
     lengths = learner.pool.lengths
     assert (
         lengths[learner.labelled].tolist() == lengths[learner.order].reshape(10, 20).max(1).tolist()
     )
+    assert stream.read == 200
+
+
+def test_the_shortlist_gives_the_best_of_all_that_was_read(small_task, policy):
+    learner, stream = transfer(small_task, replace(policy, network=ByLength(0)), budget=10)
+    read = []
+    shares = learner.pool.lengths[learner.order].reshape(10, 20)
+    for share, chosen in zip(shares, learner.pool.lengths[learner.labelled], strict=True):
+        read = sorted([*read, *share])
+        assert chosen == read.pop()
     assert stream.read == 200
 
 

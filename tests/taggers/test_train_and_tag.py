@@ -1,12 +1,15 @@
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+import safetensors.numpy
 
-from lightdal import load_tagger, read_corpus
+from lightdal import InputError, load_tagger, read_corpus
 from lightdal.cli import main
 from lightdal.corpus import FORMATS, read_rows, write_corpus
 from lightdal.metrics import summarise
@@ -79,6 +82,26 @@ def test_a_source_tagger_helps_and_takes_new_labels():
     assert alone.projection.dimensions == 16
     assert helped.labels == ("PER", "ORG", "NEW", "LOC", "MISC")
     assert f1(helped.tag(SAMPLE.test)) > f1(alone.tag(SAMPLE.test)) + 0.2
+
+
+def test_a_file_of_the_corpus_being_tagged_is_not_overwritten():
+    for split in ("train", "test"):
+        write_corpus(SAMPLE.train[:3], "conll", f"gold/{split}.txt")
+    before = Path("gold/test.txt").read_bytes()
+    assert main(["tag", "--tagger", "en", "gold", "--out", "gold/test.txt"]) == 2
+    assert Path("gold/test.txt").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("head.weights", np.inf), ("head.bias", -np.inf), ("projection.scale", 0)]
+)
+def test_impossible_weights_are_damage(name, value):
+    shutil.copytree("en", "damaged")
+    arrays = safetensors.numpy.load_file("damaged/tagger.safetensors")
+    arrays[name][0] = value
+    safetensors.numpy.save_file(arrays, "damaged/tagger.safetensors")
+    with pytest.raises(InputError, match="damaged"):
+        load_tagger("damaged")
 
 
 def test_parts_of_speech():
