@@ -2,14 +2,16 @@
 
     python benchmarks/ranker_speed.py [--corpus uner/da_ddt] [--out DIR]
 
-The pool is a corpus's features, tiled into a mapped float16 file under --out (4.7 GB for the
+The pool is a corpus's features, tiled into a mapped float16 file under --out (9.4 GB for the
 default corpus), which is kept for the next run. The tagger has learned 100 sentences.
+Memory is read from Linux's /proc.
 """
 
 import argparse
 import copy
+import re
 import time
-import tracemalloc
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +52,11 @@ def choose(task: Task, pool: Packed, budget: Budget) -> float:
     return time.perf_counter() - began
 
 
+def own_megabytes() -> int:
+    """The whole process's resident memory, less the files that it has mapped."""
+    return int(re.findall(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[0]) // 1000
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", default="uner/da_ddt")
@@ -61,9 +68,12 @@ def main() -> None:
     for budget in BUDGETS:
         small, large = (min(choose(task, pool, budget) for _ in range(REPEATS)) for pool in pools)
         print(f"{budget.unit}: {small:.2f} s and {large:.2f} s, {large / small:.1f} times as long")
-    tracemalloc.start()
-    choose(task, whole, BUDGETS[0])
-    print(f"most memory allocated at a million: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
+    with ThreadPoolExecutor(1) as executor:
+        choice, most = executor.submit(choose, task, whole, BUDGETS[0]), 0
+        while wait([choice], timeout=0.002).not_done:
+            most = max(most, own_megabytes())
+    choice.result()
+    print(f"most memory at a million, the mapped features aside: {most} MB")
 
 
 if __name__ == "__main__":

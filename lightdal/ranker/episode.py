@@ -15,7 +15,7 @@ from lightdal.errors import InputError
 from lightdal.metrics import Scorer
 from lightdal.taggers import Tagger, TextTagger
 
-POOL_TOKENS = 54_000
+POOL_TOKENS = 72_000
 SCORED_TOKENS = 24_000
 SENTENCES_PER_BLOCK = 50
 SPENT_BY_ROUND = np.array([0.05, 0.1, 0.18, 0.3, 0.45, 0.62, 0.8, 1])

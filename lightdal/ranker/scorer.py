@@ -28,8 +28,8 @@ class Ranker(Variance):
     name = "ranker"
 
     def __post_init__(self) -> None:
-        if self.weights.shape != SHAPE or not np.isfinite(self.weights).all():
-            raise ValueError(f"a ranker has {SHAPE[0]} by {SHAPE[1]} finite weights")
+        if self.weights.shape != SHAPE or not (np.abs(self.weights) < 1e6).all():
+            raise ValueError(f"a ranker has {SHAPE[0]} by {SHAPE[1]} weights, each under a million")
 
     def sharpness(self, learner: Learner) -> float:
         return float(np.exp((context(learner) @ self.weights)[-1].clip(-4, 4) / 2))
@@ -63,6 +63,8 @@ def load_ranker(folder: PathLike) -> Ranker:
     with open_model(folder, "ranker", FORMAT) as (settings, arrays):
         if (settings["rows"], settings["columns"]) != (list(CONTEXTS), list(COLUMNS)):
             raise ValueError("its features are not the ones that this lightdal computes")
+        if not isinstance(settings["sources"], list):
+            raise ValueError("its sources are not a list")
         return Ranker(arrays["weights"], tuple(map(str, settings["sources"])))
 
 

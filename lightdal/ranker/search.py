@@ -11,22 +11,22 @@ from lightdal.ranker.scorer import COLUMNS, SHAPE, Ranker
 
 START = {
     "any labels": {
-        "tag variance": 0.85,
+        "tag variance": 0.8,
         "self-training": 0.45,
         "distinctness": 0.2,
         "length": 0.15,
-        "mnlp": 0.5,
+        "mnlp": 0.6,
         "doubt": 0.2,
         "novelty": -0.25,
         "pool frequency": 0.25,
         "entity density": -0.1,
         "rarity": -0.1,
-        "span starts": 0.5,
+        "span starts": 0.45,
         "span insides": -0.2,
         "variety": 0.4,
         "sharpness": 0.35,
     },
-    "token budget": {"length": -0.15, "mnlp": 0.1},
+    "token budget": {"length": -0.15, "mnlp": 0.2},
     "source tagger": {
         "length": 0.05,
         "novelty": 0.1,
@@ -35,14 +35,19 @@ START = {
         "span insides": 0.1,
         "sharpness": -0.25,
     },
-    "budget spent": {"length": 0.05, "entity density": 0.05},
+    "budget spent": {
+        "length": 0.05,
+        "entity density": 0.05,
+        "pool frequency": 0.05,
+        "self-training": 0.05,
+    },
     "no labels": {"length": 0.1, "detail": 1.2},
 }
-"""Rounded from what stood out of the noise on Danish, Portuguese and Croatian Universal NER."""
+"""Rounded from what stood out of the noise in searches on the shipped ranker's corpora."""
 SCALES = np.array([1, 0.6, 0.6, 0.4, 1.5])
 """Of the noise, by context. Weights that only adjust others move less, and gather less error."""
 FIRST_BATCH_SHARE = 0.2
-MOST_DIFFERENCE = 0.03
+MOST_DIFFERENCE = 0.02
 """A larger difference in area is mostly luck."""
 
 

@@ -67,32 +67,26 @@ class Survey:
 
 
 class Remaining:
-    """The gains of some of a survey's sentences, as a batch takes them one by one."""
+    """The gains of a survey's sentences, as a batch takes them one by one."""
 
-    def __init__(self, survey: Survey, places: Ints) -> None:
-        position = np.full(len(survey.ids), -1)
-        position[places] = np.arange(len(places))
-        rows = np.flatnonzero(position[survey.owners] >= 0)
-        doubt = survey.doubt[rows]
-        self._size, self._owners = len(places), position[survey.owners[rows]]
-        self._rows = survey.whitened[rows] * np.sqrt(doubt)[:, None]
-        self._leverage, self._reach = doubt * survey.leverage[rows], doubt * survey.reach[rows]
-        self._demand = survey.demand
+    def __init__(self, survey: Survey) -> None:
+        self._survey, doubt = survey, survey.doubt
+        self._rows = survey.whitened * np.sqrt(doubt)[:, None]
+        self._leverage, self._reach = doubt * survey.leverage, doubt * survey.reach
         self._covariance = np.eye(len(survey.demand), dtype=np.float32)
 
     def gains(self) -> Floats:
-        gains = np.maximum(self._reach, 0) / (1 + np.maximum(self._leverage, 0))
-        return np.bincount(self._owners, gains, self._size) + TINY
+        return self._survey.summed(np.maximum(self._reach, 0) / (1 + np.maximum(self._leverage, 0)))
 
     def take(self, place: int) -> None:
         """Woodbury: C loses U'U, where U = chol(I + Z C Z')^-1 Z C for the sentence's rows Z."""
-        rows = self._rows[self._owners == place]
+        rows = self._rows[self._survey.owners == place]
         if len(rows) > rows.shape[1]:  # Only Z'Z matters, so a long sentence needs no more rows.
             rows = np.linalg.qr(rows, "r")
         spread = rows @ self._covariance
         inner = np.eye(len(rows)) + spread @ rows.T
         lost = np.linalg.inv(np.linalg.cholesky(inner)).astype(np.float32) @ spread
-        demanded, overlap = lost * self._demand, self._rows @ lost.T
+        demanded, overlap = lost * self._survey.demand, self._rows @ lost.T
         pull = 2 * demanded @ self._covariance - demanded @ lost.T @ lost
         self._leverage -= np.vecdot(overlap, overlap)
         self._reach -= np.vecdot(overlap, self._rows @ pull.T)

@@ -10,8 +10,8 @@ from lightdal.ranker.shortlist import TOKENS, screened, shortlist
 from lightdal.ranker.survey import Remaining, Survey
 from lightdal.threads import one_thread
 
-FINALISTS_PER_PICK = 4
-FEWEST_FINALISTS = 20
+SHORTLISTED_PER_PICK = 3
+PICKS_OF_ANY_SHORTLIST = 20
 
 
 class Variance:
@@ -51,20 +51,15 @@ class Variance:
     def _picks(self, learner: Learner, survey: Survey, size: int, left: int) -> Iterator[int]:
         """A large batch takes only the cream of each shortlist, and then asks for a new one."""
         merits, variety = self.merits(learner, survey)
-        places = np.argsort(-merits, kind="stable")
-        affordable = np.searchsorted(np.cumsum(survey.costs[places]), left) + FEWEST_FINALISTS
-        size = min(size, int(affordable), max(len(places) // 3, FEWEST_FINALISTS))
-        places = places[: max(FINALISTS_PER_PICK * size, FEWEST_FINALISTS)]
-        remaining, costs = Remaining(survey, places), survey.costs[places]
-        merits = merits[places] - variety * np.log(remaining.gains())
-        free = np.ones(len(places), bool)
+        size = min(size, max(len(survey.ids) // SHORTLISTED_PER_PICK, PICKS_OF_ANY_SHORTLIST))
+        remaining, free = Remaining(survey), np.ones(len(survey.ids), bool)
         for count in range(1, size + 1):
-            scores = merits + variety * np.log(remaining.gains())
+            scores = merits + variety * np.log(remaining.gains() / survey.gains)
             best = int(np.where(free, scores, -np.inf).argmax())
-            yield survey.ids[places[best]]
-            left -= costs[best]
+            yield survey.ids[best]
+            left -= survey.costs[best]
             free[best] = False
-            free &= costs <= left
+            free &= survey.costs <= left
             if count == size or not free.any():
                 return
             remaining.take(best)
