@@ -22,6 +22,7 @@ from lightdal.report.comparison import describe, grouped
 from lightdal.report.statistics import cost_to_reach, estimate, final_score
 
 PAPER = ("ner", "keyphrase", "pos", "sweep")
+BASELINES = ["active-dagger", "frugal"]
 OWN_GUIDES: dict[str, dict[str, Any]] = {
     "gazetteer": {"pool": "conll2003/en", "guide": "gazetteer:heuristics/gazetteer_annie"},
     "keyphrases": {
@@ -47,12 +48,13 @@ def table(results: Results) -> str:
     goal = 0.99 * fmean(map(final_score, dagger)) if dagger else 2
     lines = [
         "| Learner | Score | Queries | Words asked | Tokens read | Queries to 99% "
-        "| Type II error | Wrong guide labels |",
-        "|---|" + "--:|" * 7,
+        "| Guide labels | Of them wrong | Type II error |",
+        "|---|" + "--:|" * 8,
     ]
     for name, runs in arms.items():
         score, ends = estimate(map(final_score, runs)), [run.curve[-1] for run in runs]
         queries, reached = fmean(end.queries for end in ends), cost_to_reach(runs, goal, "queries")
+        taken = fmean(end.extra["guide_labels"] for end in ends)
         cells = [
             name.strip(),
             f"{100 * score.mean:.1f} ± {100 * score.margin:.1f}",
@@ -60,11 +62,12 @@ def table(results: Results) -> str:
             f"{queries / ends[0].extra['seen']:.1%}",
             f"{fmean(end.tokens for end in ends):,.0f}",
             f"{reached:,}" if reached else "",
-            share(runs, "type_ii_error"),
+            f"{taken:,.0f}" if taken else "",
             share(runs, "wrong_guide_labels"),
+            share(runs, "type_ii_error"),
         ]
         lines.append(f"| {' | '.join(cells)} |")
-    ceilings = [f"Ceiling: {100 * score:.1f}." for score in results.ceilings.values()]
+    ceilings = [f"CRF on all labels: {100 * score:.1f}." for score in results.ceilings.values()]
     return "\n".join([*lines, "", *ceilings, results.notes[-1]])
 
 
@@ -75,16 +78,18 @@ def share(runs: list[Run], name: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("experiments", nargs="*", default=[*PAPER, *OWN_GUIDES])
+    parser.add_argument("experiments", nargs="*", default=[*PAPER, *OWN_GUIDES, "untyped"])
     parser.add_argument("--out", type=Path, default=Path("runs/leaqi-figures"))
     parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
     for name in args.experiments:
-        if name in OWN_GUIDES:
-            options = OWN_GUIDES[name] | {"baselines": ["active-dagger", "frugal"]}
+        if name == "untyped":  # Our extractor in place of the authors', on their files.
+            options = paper_data("keyphrase") | {"guide": "keyphrases", "baselines": BASELINES}
+        elif name in OWN_GUIDES:
+            options = OWN_GUIDES[name] | {"baselines": BASELINES}
         else:
             options = paper_data(name)
-        out = args.out / ("ner" if name == "sweep" else name)  # These two have runs in common.
+        out = args.out / name
         with contextlib.redirect_stdout(sys.stderr):
             results = StreamDataModule(**options | {"jobs": args.jobs}).compare(Settings(), out)
         print(f"## {name}\n\n{table(results)}\n", flush=True)

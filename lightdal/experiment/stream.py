@@ -16,6 +16,8 @@ GROWTH = 1.15
 """The curve gets a point when the queries have grown by this factor,"""
 SPACING = 0.05
 """or when this share of the stream has gone by."""
+FEWEST_CASES = 30
+"""A share of fewer words than this is chance, and is not reported."""
 
 
 class Pass:
@@ -82,12 +84,17 @@ class Pass:
 
     def _diagnostics(self) -> dict[str, float]:
         """Of the guide's mistakes put to the difference classifier, the share that it passed; and
-        of the guide's labels taken, the share that were wrong.
+        the guide's labels taken, with the share of them that were wrong.
         """
         labels = self.learner.labels
         wrong = self.guidance.pool.values != self.task.pool.gold.values
+        taken = (labels.tags != UNKNOWN) & ~labels.asked
         shares: dict[str, tuple[Bools, Bools]] = {
             "type_ii_error": (labels.agreed, labels.judged & wrong),
-            "wrong_guide_labels": (wrong, (labels.tags != UNKNOWN) & ~labels.asked),
+            "wrong_guide_labels": (wrong, taken),
         }
-        return {name: float(x[of].mean()) for name, (x, of) in shares.items() if of.any()}
+        return {"guide_labels": int(np.count_nonzero(taken))} | {
+            name: float(x[of].mean())
+            for name, (x, of) in shares.items()
+            if np.count_nonzero(of) >= FEWEST_CASES
+        }

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import warnings
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -105,6 +106,9 @@ class LeaqiModule(LightningModule):
 
     def on_train_start(self) -> None:
         self._training.enter_context(one_thread())
+        self._training.enter_context(warnings.catch_warnings())
+        # It warns that a checkpoint has the state after the step, which is what resuming needs.
+        warnings.filterwarnings("ignore", "Using ModelCheckpoint with manual optimization")
         self._advance = lambda steps: None
         if not self.trainer.progress_bar_callback:
             bar = progress("Sentences", len(self.stream.order))

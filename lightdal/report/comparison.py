@@ -52,6 +52,11 @@ class Comparison:
         return printable(self.target) + ", token by token" * self.token_level
 
     @property
+    def ceiling_name(self) -> str:
+        """Token-level learners bring their own models, and may pass it."""
+        return "CRF on all labels" if self.token_level else "ceiling"
+
+    @property
     def start(self) -> float:
         return self.zero_label or 0.0
 

@@ -138,13 +138,14 @@ def _differences(comparison: Comparison) -> Iterator[Plot]:
 
 def _draw(axes: Axes, comparison: Comparison, x: str, y: str) -> None:
     scale = 100 if y in SHARES else 1
+    opacity = 0.07 if comparison.token_level else 0.14  # Theirs are many, and overlap.
     lowest, highest = [], []
     for arm, marker in _markers(comparison.arms).items():
         if not (curve := band(arm.runs, x, y)):
             continue
         mean, margin = scale * curve.mean, scale * curve.margin
         limits = np.clip([mean - margin, mean + margin], 0, 100 if y in SHARES else None)
-        axes.fill_between(curve.x, *limits, color=arm.colour, alpha=0.14, linewidth=0)
+        axes.fill_between(curve.x, *limits, color=arm.colour, alpha=opacity, linewidth=0)
         axes.plot(curve.x, mean, color=arm.colour, linewidth=1.6)
         axes.errorbar(curve.x[-1], mean[-1], margin[-1], fmt=marker, color=arm.colour, ms=5.5, lw=1)
         # The first few labels score near zero, and would squash the part that matters.
@@ -169,7 +170,7 @@ def _levels(axes: Axes, comparison: Comparison) -> list[float]:
     """Draw the ceiling and the score without labels, and return their heights."""
     heights = []
     for name, score, style, x, side in [
-        ("ceiling", comparison.ceiling, "--", 0.01, "left"),
+        (comparison.ceiling_name, comparison.ceiling, "--", 0.01, "left"),
         ("no labels", comparison.zero_label, ":", 0.99, "right"),
     ]:
         if score is not None:

@@ -58,6 +58,7 @@ def further(comparison: Comparison) -> Table:
     if comparison.token_level:
         columns["Words seen"] = partial(_count, "seen")
         columns["Sentences read"] = partial(_count, "sentences")
+        columns["Guide labels taken"] = partial(_count, "guide_labels")
         columns["Type II error, %"] = partial(_score, partial(_last, "type_ii_error"))
         columns["Wrong guide labels, %"] = partial(_score, partial(_last, "wrong_guide_labels"))
     else:
@@ -95,7 +96,10 @@ def facts(comparison: Comparison) -> list[str]:
     count = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 1 else str(seeds[0])
     said = [] if comparison.token_level else [f"budget {comparison.budget:,} {comparison.unit}"]
     said.append("1 seed, so no intervals" if seeds == [1] else f"{count} seeds")
-    for name, score in ("no labels", comparison.zero_label), ("ceiling", comparison.ceiling):
+    for name, score in (
+        ("no labels", comparison.zero_label),
+        (comparison.ceiling_name, comparison.ceiling),
+    ):
         said += [] if score is None else [f"{name} {100 * score:.1f}"]
     return said
 

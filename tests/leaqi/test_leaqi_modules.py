@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -42,7 +43,7 @@ def test_resuming_is_exact(stop, data, tmp_path, recwarn):
     assert resumed.stream.curve == whole.stream.curve
     for name, array in whole.stream.learner.arrays().items():
         np.testing.assert_array_equal(resumed.stream.learner.arrays()[name], array)
-    assert not [warning for warning in recwarn if "resuming" in str(warning.message)]
+    assert not [each for each in recwarn if re.search("resuming|manual opt", str(each.message))]
 
 
 def test_a_checkpoint_is_tested_on_its_own_data_only(data, texts, tmp_path):

@@ -126,11 +126,13 @@ def test_diagnostics_against_a_count_by_hand(whole_pass, task, guidance):
     assert stream.curve[-1].extra == pytest.approx(
         {
             "seen": len(rows),
+            "guide_labels": len(taken),
             "type_ii_error": sum(labels.agreed[i] for i in judged) / len(judged),
             "wrong_guide_labels": len(taken & mistakes) / len(taken),
         }
     )
     assert taken & mistakes
+    assert stream.curve[0].extra.keys() == {"seen", "guide_labels"}  # Too few for a share.
 
 
 def test_the_roll_out_is_a_greedy_walk():

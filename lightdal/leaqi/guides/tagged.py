@@ -1,5 +1,6 @@
 """Guides whose tags come from elsewhere: a column of the files, or a saved tagger."""
 
+import logging
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from lightdal.encoders import Words
 from lightdal.errors import InputError
 from lightdal.taggers import TextTagger
 
+log = logging.getLogger(__name__)
 Reread = Callable[..., Sequence[Corpus]]
 """Reads the experiment's files again, with other options of `read_corpus`."""
 
@@ -27,6 +29,7 @@ class Column:
 
 
 def open_column(field: str, abstentions: Collection[str], reread: Reread) -> Column:
+    log.info("Reading the guide's tags from column %s", field)
     if not abstentions:
         return Column(reread(tag_field=field))
 
