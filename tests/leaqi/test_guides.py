@@ -1,4 +1,6 @@
 import json
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -146,6 +148,8 @@ def test_a_function_by_itself_or_by_name(tmp_path, monkeypatch):
         (lambda words: ["O", 3], "the tag 3"),
         (lambda words: ["O"], "1 tags for the 2 words"),
         (lambda words: 7, "a list of tags"),
+        (SimpleNamespace(suggest=lambda sentences: None), "a list of sentences' tags"),
+        (Path(__file__), "written python:test_guides.FUNCTION"),
         ("nowhere", "'nowhere' was not found.*gazetteer:PATH"),
         ("column", "written column:FIELD"),
         ("python:no_such_module.f", "cannot import"),

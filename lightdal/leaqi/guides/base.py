@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeVar, runtime_checkable
 
 from lightdal.corpus import Packed, TagSet
 from lightdal.encoders import Words
 from lightdal.errors import InputError
 
+T = TypeVar("T")
 Suggestion = Sequence[str | None]
 """A tag for each word of a sentence, or None where the guide abstains."""
 
@@ -27,16 +28,14 @@ class FunctionGuide:
         return [self._tags(list(words)) for words in sentences]
 
     def _tags(self, words: list[str]) -> Suggestion:
-        if (tags := self.function(words)) is None:
-            return [None] * len(words)
-        if isinstance(tags, str) or not isinstance(tags, Iterable):
-            raise InputError(f"the guide must return a list of tags, one per word, not {tags!r}")
-        return list(tags)
+        tags = self.function(words)
+        return [None] * len(words) if tags is None else tags
 
 
 def suggestions(guide: Guide | None, sentences: Words, tagset: TagSet) -> Packed:
     """The guide's tags as codes; -1 where it abstains, which no guide at all does everywhere."""
-    answers = (guide or FunctionGuide(lambda _: None)).suggest(sentences)
+    given = (FunctionGuide(lambda _: None) if guide is None else guide).suggest(sentences)
+    answers = [_listed(tags, "tags, one per word") for tags in _listed(given, "sentences' tags")]
     if len(answers) != len(sentences):
         raise InputError(f"the guide answered for {len(answers)} of {len(sentences)} sentences")
     for number, (words, tags) in enumerate(zip(sentences, answers, strict=True), 1):
@@ -51,3 +50,9 @@ def suggestions(guide: Guide | None, sentences: Words, tagset: TagSet) -> Packed
                     f"among {', '.join(tagset.names)}. Have it give one of these, or abstain."
                 )
     return Packed.of([tagset.encode(tags) for tags in answers])
+
+
+def _listed(answer: Iterable[T], what: str) -> list[T]:
+    if isinstance(answer, str) or not isinstance(answer, Iterable):
+        raise InputError(f"the guide must return a list of {what}, not {answer!r}")
+    return list(answer)

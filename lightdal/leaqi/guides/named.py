@@ -68,6 +68,8 @@ def _kind_of(path: str, tagset: TagSet) -> str:
         found = Path(path) if path in SAMPLES else located(path, "guide")
     except InputError as error:
         raise InputError(f"{error}. A guide is one of {', '.join(FORMS.values())}.") from None
+    if found.suffix == ".py":
+        raise InputError(f"a guide in {found.name} is written python:{found.stem}.FUNCTION")
     if (found / "tagger.json").is_file():
         return "tagger"
     return "dictionary" if tagset.scheme == "plain" else "gazetteer"
