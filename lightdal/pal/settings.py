@@ -20,10 +20,10 @@ class Settings:
     reward_sentences: int | None = None
     scale_rewards: bool = True
     gamma: float = 0.5
-    target_rate: float = 0.01
+    target_rate: float = 0.003
     epsilon: float = 0.25
     learning_rate: float = 3e-4
-    content_decay: float = 10.0
+    content_decay: float = 100.0
     batch_size: int = 32
     replay_size: int = 10_000
     updates_per_label: float = 0.5
