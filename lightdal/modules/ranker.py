@@ -2,26 +2,24 @@
 
 import logging
 import os
-from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from lightning import LightningModule
+from lightning import Callback, LightningModule
 
 from lightdal.active import Budget
 from lightdal.errors import InputError, require_count, require_range
 from lightdal.experiment.strategies import ranker_contender
 from lightdal.modules import checkpoints
 from lightdal.modules.data import TransferDataModule
-from lightdal.modules.epochs import epochs
+from lightdal.modules.rounds import Rounds
 from lightdal.ranker import Ranker, load_ranker
 from lightdal.ranker.episode import Episode, transfers
 from lightdal.ranker.search import slope, starting_weights
 from lightdal.storage import PathLike
-from lightdal.threads import one_thread
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +35,8 @@ class RankerModule(LightningModule):
         pairs: Mirrored pairs of episodes per generation, for each source, start and budget.
         noise: The spread of the changes to the weights that are tried.
         learning_rate: The step along the gradient of curve area, which is a fraction.
-        policy: A saved ranker to start from, or to test.
+        policy: A saved ranker to start from, or to test. Testing falls back on the one that
+            `fit` left in the trainer's folder.
         seed: By default that of `seed_everything`, or else 0.
     """
 
@@ -72,7 +71,6 @@ class RankerModule(LightningModule):
         self.weights = torch.nn.Parameter(torch.tensor(start.weights, dtype=torch.float32))
         self.register_buffer("average", self.weights.detach().clone())
         self.history: list[dict[str, Any]] = []
-        self._training = ExitStack()
 
     @property
     def policy(self) -> Ranker:
@@ -90,6 +88,11 @@ class RankerModule(LightningModule):
         return data
 
     def setup(self, stage: str) -> None:
+        saved = Path(self.trainer.default_root_dir, "policy")
+        if stage == "test" and not self.sources and saved.is_dir():
+            log.info("Using the ranker in %s", saved)
+            ranker = load_ranker(saved)
+            self.sources, self.average = list(ranker.sources), torch.tensor(ranker.weights)
         if stage == "fit":
             tasks = self._data.source_tasks
             if self.transfer:
@@ -99,10 +102,11 @@ class RankerModule(LightningModule):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.SGD([self.weights], self.learning_rate, maximize=True)
 
+    def configure_callbacks(self) -> Callback:
+        return Rounds("Generations")
+
     def on_train_start(self) -> None:
         self.sources = list(dict.fromkeys(self.sources + [s.name for s in self._data.sources]))
-        self._training.enter_context(one_thread())
-        self._advance = self._training.enter_context(epochs(self, "Generations"))
 
     def on_train_batch_start(self, batch: int, batch_idx: int) -> int | None:
         return -1 if batch_idx else None
@@ -126,10 +130,6 @@ class RankerModule(LightningModule):
             sync_dist=True,
             batch_size=1,
         )
-        self._advance(1)
-
-    def on_train_end(self) -> None:
-        self._training.close()
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoints.store(checkpoint, sources=self.sources, history=self.history)
@@ -142,14 +142,19 @@ class RankerModule(LightningModule):
 
     def test_step(self, batch: int, batch_idx: int) -> None:
         if self.trainer.is_global_zero:
-            self.conclude(self._data, Path(self.trainer.default_root_dir))
+            self._compare(self._data, Path(self.trainer.default_root_dir))
 
     def conclude(self, data: TransferDataModule, out: Path) -> None:
         """Save the ranker under `out`, compare it on each target and write the report."""
-        if not self.sources:
-            raise InputError("there is no ranker yet: train one, or name one with --model.policy")
         self.save_policy(out / "policy")
         log.info("Saved the ranker in %s", out / "policy")
         if data.targets:
-            with torch.inference_mode(False), torch.enable_grad():
-                data.compare(ranker_contender(self.policy, data.plan), out, training=self.history)
+            self._compare(data, out)
+
+    def _compare(self, data: TransferDataModule, out: Path) -> None:
+        if not self.sources:
+            raise InputError("there is no ranker yet: train one, or name one with --model.policy")
+        if not data.targets:
+            raise InputError("there is nothing to test on: name a corpus in data.targets")
+        with torch.inference_mode(False), torch.enable_grad():
+            data.compare(ranker_contender(self.policy, data.plan), out, training=self.history)

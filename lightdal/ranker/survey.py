@@ -36,10 +36,8 @@ class Survey:
         self.l2 = float(getattr(learner.tagger, "l2", 0) or DEFAULT_L2)
         sentences = learner.pool.take(np.concatenate([ids, known]))
         analysis = beliefs(learner, sentences, sharpness).apply(crf.analyse)
-        self.lengths, self.confidence = (
-            sentences.lengths[: len(ids)],
-            analysis.confidence[: len(ids)],
-        )
+        self.lengths = sentences.lengths[: len(ids)]
+        self.confidence = analysis.confidence[: len(ids)]
         stop = sentences.offsets[len(ids)]
         self.known = Tokens.of(sentences.values[stop:], analysis.marginals[stop:]).thinned()
 
