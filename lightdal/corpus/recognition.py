@@ -53,6 +53,9 @@ def _json_rows(source: Source) -> Iterator[Row]:
         where, record = given[0]
         raise InputError(f"{where}: no key {brief(field)} (--tag-field) in {brief(list(record))}")
     keys = [doccano.span_key(record, source) for _, record in given]
+    if usual := next(filter(None, keys), None):
+        submitted = [doccano.is_submitted(record) for _, record in given]
+        keys = [key or (usual if done else None) for key, done in zip(keys, submitted, strict=True)]
     raw = [
         () if key or prodigy.recognise(record) else jsonl.raw_tags(record, where, source) or ()
         for key, (where, record) in zip(keys, given, strict=True)

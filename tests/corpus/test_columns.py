@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from seqeval.metrics.sequence_labeling import get_entities
 
-from lightdal.corpus import Corpus, Sentence, read_corpus
+from lightdal.corpus import Corpus, Sentence, read_corpus, read_rows, write_corpus
 from lightdal.errors import InputError
 
 CLEAN = "Zoë B-PER\nSmith I-PER\nflew O\n\n# O\n#go O\nKöln B-LOC\n"
@@ -124,6 +124,21 @@ def test_options_settle_ambiguous_files(file):
 def test_a_sentence_column_needs_no_blank_lines_however_long_the_table(file):
     rows = "".join(f"{n // 10},word,O\n" for n in range(20_010))
     assert list(map(len, read_corpus(file("sentence_id,token,tag\n" + rows)))) == [10] * 2001
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+def test_a_batch_saved_by_a_spreadsheet_is_still_a_suggestion(file, tmp_path, separator):
+    write_corpus(EXPECTED, "conll", tmp_path / "batch", suggested_by="tagger")
+    lines = (tmp_path / "batch").read_text("utf-8").splitlines()
+    saved = "".join(separator.join([*x.split("\t"), ""][:2]) + "\r\n" for x in lines)
+    rows, _ = read_rows(file(saved))
+    assert [(row.sentence.id, row.status) for row in rows] == [(n, "suggested") for n in "12"]
+
+
+def test_a_token_is_not_taken_for_a_byte_order_mark(tmp_path):
+    sentence = Sentence(["\ufeff", "\ufeffAnna"], ["O", "B-PER"])
+    write_corpus([sentence], "conll", tmp_path / "a")
+    assert list(read_corpus(tmp_path / "a")) == [sentence]
 
 
 def test_odd_tokens_survive(file):

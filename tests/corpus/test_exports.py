@@ -57,6 +57,23 @@ def test_each_tool_counts_offsets_in_its_own_way(file, spans):
     assert read_corpus(file([{"id": 1, "text": TEXT, **spans}]))[0].spans() == [PLACE]
 
 
+def test_json_min_tells_an_empty_annotation_from_none(file):
+    done = {"text": TEXT, "annotator": 1, "annotation_id": 3}
+    tasks = [done | {"label": [result()[0]["value"]]}, done, done | {"annotation_id": None}]
+    assert [
+        (row.status, row.sentence.spans()) for row in read_rows(file(json.dumps(tasks)))[0]
+    ] == [
+        ("labelled", [PLACE]),
+        ("labelled", []),
+        ("unlabelled", []),
+    ]
+
+
+def test_label_studios_csv_says_that_its_labels_are_not_read(file):
+    path = file("annotation_id,annotator,label,text\n1,1,[],It rained.\n", "a.csv")
+    assert "export JSON" in read_corpus(path).notes[0]
+
+
 def test_an_empty_doccano_row_may_be_unread(file):
     path = file([{"id": 4, "text": "Hi", "label": [], "lightdal_id": "s1"}])
     ((row,), _) = read_rows(path)

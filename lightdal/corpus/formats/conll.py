@@ -84,7 +84,7 @@ def _blocks(source: Source, layout: Layout) -> Iterator[Block]:
         for line in lines:
             if line[0] == "#" and _is_comment(line, layout):
                 if match := COMMENT.match(line):
-                    comments[match[1]] = match[2].strip(" \t")
+                    comments[match[1]] = match[2].strip(layout.blank)
                 else:
                     source.notes.add("comment lines left out", source.at(number + skip))
             elif not layout.is_header(line):
@@ -197,4 +197,5 @@ def write(sentences: Sequence[Sentence], suggested_by: str | None) -> Iterator[s
         if suggested_by and tags:
             yield f"# id = {sentence.id}\n# suggested = {suggestion_mark(suggested_by, tags)}\n"
         lines = map("{}\t{}".format, sentence.tokens, tags) if tags else sentence.tokens
-        yield "\n".join(lines) + "\n\n"
+        # The space keeps a token's U+FEFF from passing for a byte-order mark.
+        yield re.sub("(?m)^\ufeff", " \ufeff", "\n".join(lines)) + "\n\n"

@@ -30,10 +30,15 @@ def span_key(record: Record, source: Source) -> str | None:
     return None
 
 
+def is_submitted(record: Record) -> bool:
+    """JSON-MIN numbers each annotation, and has no key for the spans of an empty one."""
+    return bool(record.get("annotation_id")) and "annotator" in record
+
+
 def read(record: Record, key: str, where: str, source: Source) -> Row:
     text, spans = fields.text_of(record, where, source), []
     units = [match.start() + i for i, match in enumerate(ASTRAL.finditer(text))]
-    for value in record[key]:
+    for value in record.get(key) or []:
         span = fields.span_of(value, where)
         # Objects with `start` and `end`, and triples under `entities`, come from other tools.
         if "start_offset" in value if isinstance(value, dict) else key != "entities":
@@ -45,7 +50,7 @@ def read(record: Record, key: str, where: str, source: Source) -> Row:
         return fields.spans_row(record, text, None, where, source)
     row = fields.spans_row(record, text, spans, where, source)
     # An emptied suggestion was read by somebody, and so was a row that we wrote as labelled.
-    read = spans or record.get("suggested") or row.sentence.origins
+    read = spans or record.get("suggested") or row.sentence.origins or is_submitted(record)
     person = fields.name_of(record.get("annotator", record.get("user")))
     return replace(row, status=row.status if read else "unread", annotator=person)
 

@@ -53,6 +53,8 @@ def read(source: Source) -> Iterator[Row]:
     if named or _is_header(rows, column):
         source.notes.add("rows taken for a header", source.at(rows[0][0]), not named)
         rows = rows[1:]
+    if {"annotation_id", "annotator"} <= {*header}:
+        source.notes.say("only the text of Label Studio's CSV is read: for labels, export JSON")
     ids = next((i for i, name in enumerate(header) if _plain(name) == "id"), None)
     for line, cells in rows:
         if any(cell.strip() for cell in cells[width:]):
