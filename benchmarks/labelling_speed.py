@@ -33,9 +33,9 @@ Gold = dict[tuple[str, ...], list[str]]
 
 
 def generated(count: int) -> Gold:
-    """The bundled sample's shorter sentences, with a third of their words respelled at random."""
+    """Sentences of the bundled sample, as long as in news, with a third of the words respelled."""
     rng, gold = Random(0), Gold()
-    seeds = [pair for pair in generate("en", "train") if len(pair[0]) <= 24]
+    seeds = [pair for pair in generate("en", "train") if 12 <= len(pair[0]) <= 40]
     while len(gold) < count:
         words, tags = rng.choice(seeds)
         gold[tuple(w + rng.choice("aeinorst") * (rng.random() < 1 / 3) for w in words)] = tags

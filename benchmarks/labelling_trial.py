@@ -1,8 +1,8 @@
 """Ten rounds of select and teach on raw text, with gold labels standing in for the annotator.
 
-    python benchmarks/labelling_trial.py [--corpus conll2002/nl] [--words 60000] [--seeds 5]
+    python benchmarks/labelling_trial.py [--corpus conll2002/nl] [--seeds 5]
 
-The pool is the start of the train split, written out as a text file with a sentence on each line.
+The pool is the train split, written out as a text file with a sentence on each line.
 The annotator sees only the batch file and answers with spans of characters. Each project's saved
 tagger is scored on the whole test split.
 """
@@ -30,11 +30,9 @@ ARMS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {  # Options of init, a
 }
 
 
-def raw_text(sentences: Iterable[Sentence], words: int) -> tuple[str, list[Span]]:
+def raw_text(sentences: Iterable[Sentence]) -> tuple[str, list[Span]]:
     text, spans = "", []
     for sentence in sentences:
-        if (words := words - len(sentence)) < 0:
-            break
         spans += [Span(len(text) + a, len(text) + b, label) for a, b, label in sentence.spans()]
         text += sentence.layout()[0] + "\n"
     return text, spans
@@ -56,11 +54,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", default="conll2002/nl")
     parser.add_argument("--encoder", default=DEFAULT_ENCODER)
-    for name, default in ("words", 60_000), ("seeds", 5), ("rounds", 10), ("tokens", 400):
+    for name, default in ("seeds", 5), ("rounds", 10), ("tokens", 400):
         parser.add_argument(f"--{name}", type=int, default=default)
     args = parser.parse_args()
     corpus = read_corpus(args.corpus)
-    text, gold = raw_text(corpus.train, args.words)
+    text, gold = raw_text(corpus.train)
     labels = sorted({span.label for span in gold})
     test = cached_features(open_encoder(args.encoder), [s.tokens for s in corpus.test])
 

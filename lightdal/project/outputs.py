@@ -12,7 +12,7 @@ from lightdal.project.model import FEATURES, TAGGER
 from lightdal.project.selection import Batch
 from lightdal.project.store import FILE, Store
 from lightdal.project.teaching import digest
-from lightdal.storage import replacing
+from lightdal.storage import output_folder, replacing
 
 SUFFIXES = {".conll": "conll", ".json": "label-studio"}
 
@@ -32,6 +32,8 @@ def require_writable(store: Store, out: Path) -> None:
         raise InputError(f"{out} is a folder: name a file to write")
     if any(path.is_relative_to(home / name) for name in (FILE, FEATURES, TAGGER)):
         raise InputError(f"{out} belongs to the project itself: name another file")
+    if not path.exists():
+        output_folder(out.parent)
     query = "SELECT sentence FROM sent JOIN events ON event = number WHERE file = ?"
     if (
         path.is_file()

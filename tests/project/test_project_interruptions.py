@@ -38,7 +38,7 @@ sys.exit(lightdal.cli.main())
 def launched(*arguments):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     process = subprocess.Popen([sys.executable, "-c", LAUNCH, *arguments], text=True, **pipes)
-    process.stdout.readline()
+    assert process.stdout.readline(), process.stderr.read()
     return process
 
 
