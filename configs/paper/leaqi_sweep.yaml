@@ -1,4 +1,4 @@
-# LEAQI and ActiveDAgger as b falls, on the data of leaqi_ner.yaml.
+# LEAQI and ActiveDAgger as b falls, beside a plain threshold, on the data of leaqi_ner.yaml.
 # Needs the authors' files (github.com/xkianteb/leaqi) in LIGHTDAL_DATA/heuristics/leaqi.
 # Their columns are the word, the heuristic's tag and the gold tag.
 seed_everything: 0
@@ -14,8 +14,9 @@ data:
     tag_field: 3
     guide: column:2
     scheme: io
-    baselines: [dagger, active-dagger]
+    baselines: [dagger, active-dagger, margin-threshold]
     sweep: [0.5, 0.1, 0.03, 0.01]
+    thresholds: [0.25, 0.5]
     seeds: 5
     jobs: 2
 trainer:

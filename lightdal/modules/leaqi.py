@@ -3,13 +3,12 @@
 import logging
 import os
 import warnings
-from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import torch
-from lightning import LightningModule
+from lightning import Callback, LightningModule, Trainer
 
 from lightdal.active.results import Point
 from lightdal.corpus import Packed
@@ -20,6 +19,7 @@ from lightdal.leaqi.imitation import Imitation, Settings
 from lightdal.leaqi.tasting import Tasting
 from lightdal.modules import checkpoints
 from lightdal.modules.difference import DifferenceModule
+from lightdal.modules.rounds import Rounds
 from lightdal.modules.stream_data import StreamDataModule
 from lightdal.progress import progress
 from lightdal.storage import PathLike, fingerprint
@@ -56,7 +56,6 @@ class LeaqiModule(LightningModule):
         require_count("the seed", self.seed, least=0)
         self._stream: Pass | None = None
         self._saved: dict[str, Any] | None = None
-        self._training = ExitStack()
 
     @property
     def stream(self) -> Pass:
@@ -104,16 +103,8 @@ class LeaqiModule(LightningModule):
         """The learner takes its own steps, but Lightning counts and checkpoints by this one's."""
         return torch.optim.SGD([torch.zeros(1)])
 
-    def on_train_start(self) -> None:
-        self._training.enter_context(one_thread())
-        self._training.enter_context(warnings.catch_warnings())
-        # It warns that a checkpoint has the state after the step, which is what resuming needs.
-        warnings.filterwarnings("ignore", "Using ModelCheckpoint with manual optimization")
-        self._advance = lambda steps: None
-        if not self.trainer.progress_bar_callback:
-            bar = progress("Sentences", len(self.stream.order))
-            self._advance = self._training.enter_context(bar)
-            self._advance(self.stream.position)
+    def configure_callbacks(self) -> Callback:
+        return _Sentences("Sentences")
 
     def on_train_batch_start(self, batch: int, batch_idx: int) -> int | None:
         self.trainer.should_stop |= self.stream.done
@@ -126,10 +117,6 @@ class LeaqiModule(LightningModule):
                 logger.log_metrics({f"pass/{k}": x for k, x in values.items()}, self.global_step)
         optimizer: Any = self.optimizers()
         optimizer.step()
-        self._advance(1)
-
-    def on_train_end(self) -> None:
-        self._training.close()
 
     def test_step(self, batch: int, batch_idx: int) -> None:
         if not self.stream.position:
@@ -174,3 +161,26 @@ class LeaqiModule(LightningModule):
             self.save_tagger(out / "tagger")
         log.info("Saved a tagger trained on the labels gathered in %s", out / "tagger")
         data.compare(self.settings, out)
+
+
+class _Sentences(Rounds):
+    """The one epoch is long, so its steps are shown."""
+
+    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
+        assert isinstance(module, LeaqiModule)
+        self._held.enter_context(one_thread())
+        self._held.enter_context(warnings.catch_warnings())
+        # It warns that a checkpoint has the state after the step, which is what resuming needs.
+        warnings.filterwarnings("ignore", "Using ModelCheckpoint with manual optimization")
+        self._advance = None
+        if not trainer.progress_bar_callback:
+            bar = progress(self.description, len(module.stream.order))
+            self._advance = self._held.enter_context(bar)
+            self._advance(module.stream.position)
+
+    def on_train_batch_end(self, *args: Any) -> None:
+        if self._advance:
+            self._advance(1)
+
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        pass
