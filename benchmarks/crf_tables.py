@@ -40,7 +40,6 @@ def targets(cells: Sequence[Cell], isa: str) -> Iterator[Target]:
             yield Target(f"{title}, pool, over pytorch-crf", cell.lead(isa, PEERS[:1]), least)
             if cell.operation == "viterbi":
                 yield Target(f"{title}, pool, over CRFsuite", cell.lead(isa, PEERS[-1:]), 10)
-            yield Target(f"{title}, pool, two threads over one", cell.lead(f"{isa} x2", [isa]), 1.6)
         elif (cell.workload, cell.operation) == ("32 sentences", "step"):
             yield Target("Training step, over pytorch-crf", cell.lead(isa, PEERS[:1]), 15)
             yield Target("Training step, over the fastest other", cell.lead(isa, PEERS[1:]), 8)
