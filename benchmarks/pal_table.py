@@ -41,6 +41,8 @@ def experiments(out: Path) -> Iterator[tuple[str, list[str]]]:
     )
     frozen = ["--model.policy", str(out / "bilingual/policy"), "--model.fine_tune", "false"]
     yield "frozen", ["test", *fit("bilingual", *frozen, *NO_BASELINES)[1:]]
+    wide = ["--data.dimensions", "768", "--data.baselines", "[random]", "--data.jobs", "1"]
+    yield "768_dimensions", ["test", *fit("bilingual", *frozen, *wide)[1:]]
     yield "as_in_the_paper", fit("bilingual", *AS_IN_THE_PAPER.split(), *NO_BASELINES)
 
 
@@ -59,7 +61,7 @@ def row(language: str, name: str, runs: list[Run], baselines: Results) -> str:
     random = runs_of(baselines, "random", language)
     cells = [language, name, f"{100 * mean(map(final_score, runs)):.1f}"]
     for baseline in (random, runs_of(baselines, "entropy", language)):
-        gap = paired_difference(runs, baseline) if runs != baseline else None
+        gap = paired_difference(runs, baseline) if baseline and runs != baseline else None
         cells.append(f"{100 * gap.mean:+.1f} ± {100 * gap.margin:.1f}" if gap else "")
     cells.append(f"{100 * mean(run.final['token_f1'] for run in runs):.1f}")
     cells.append(f"{mean(run.curve[-1].tokens for run in runs):,.0f}")
@@ -73,9 +75,8 @@ def row(language: str, name: str, runs: list[Run], baselines: Results) -> str:
 
 def table(title: str, last: str, base: Results, found: dict[str, Results]) -> None:
     """The baselines of `base`, then the policy of each of `found`."""
-    print(
-        f"\n### {title}\n\n| Target | Strategy | Entity F1 | vs random | vs entropy | Token F1 | Tokens | {last} |"
-    )
+    print(f"\n### {title}\n")
+    print(f"| | Strategy | Entity F1 | vs random | vs entropy | Token F1 | Tokens | {last} |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     for language in CORPORA:
         rows = [(name, runs_of(base, name, language)) for name in ("random", "longest", "entropy")]
@@ -102,8 +103,9 @@ def main() -> None:
             found[name.replace("_", " ")] = Results.load(path)
 
     cold = {name: found.pop(name) for name in list(found) if name.startswith("cold")}
-    if small := found.pop("40 dimensions", None):
-        table("40 dimensions", "Cost", small, {"bilingual": small})
+    for title, name in (("40 dimensions", "bilingual"), ("768 dimensions", "frozen")):
+        if other := found.pop(title, None):
+            table(title, "Cost", other, {name: other})
     if "bilingual" in found:
         table("Bilingual and multilingual", "Cost", found["bilingual"], found)
     if cold:  # Each target's baselines ran beside both of its policies, with equal results.

@@ -6,6 +6,7 @@ model:
   class_path: lightdal.DQNModule
   init_args:
     fine_tune: false
+    target_window: 4 # The best of the whole pool are too much alike.
     reward: log-loss
     reward_sentences: 400
 data:

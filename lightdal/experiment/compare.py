@@ -53,7 +53,7 @@ def compare(
         metric=metric_name(tasks[0].tagset),
         ceilings={task.name: _ceiling(task, out) for task in tasks},
         runs=[run for run in runs if run is not None],
-        notes=leaks + list(dict.fromkeys(note for task in tasks for note in _notes(task))),
+        notes=leaks + _notes(tasks),
         zero_label={
             t.name: t.test.summary(t.untrained).score for t in tasks if t.untrained.pretrained
         },
@@ -116,8 +116,13 @@ def _leaks(task: Task) -> Iterator[str]:
                 )
 
 
-def _notes(task: Task) -> list[str]:
-    notes = [note for split in task.splits.values() for note in split.sentences.notes]
-    if task.tagset.scheme == "io":
+def _notes(tasks: Sequence[Task]) -> list[str]:
+    """What reading had to change, each once, with the targets that it concerns."""
+    targets: dict[str, dict[str, None]] = {}
+    for task in tasks:
+        for note in (note for split in task.splits.values() for note in split.sentences.notes):
+            targets.setdefault(note, {})[task.name] = None
+    notes = [f"{', '.join(names)}: {note}" for note, names in targets.items()]
+    if any(task.tagset.scheme == "io" for task in tasks):
         notes.append("Scores are against IO gold, in which adjacent entities of one type merge.")
     return notes

@@ -31,6 +31,8 @@ class DQNModule(LightningModule):
         selection: `best` labels the best sentence of each window of the stream; `greedy`, the
             paper's rule, labels whenever Q(label) exceeds Q(skip).
         window: Sentences read per label in training under `best`.
+        target_window: The same on a target. By default the pool is shared evenly among the labels.
+            A small one keeps a large batch varied.
         shortlist: The best skipped sentences, scored again with each window on a target.
         summary: Add length, entropy, expected entities and budget spent to the paper's state.
         content_dimensions: Principal components of each word that the content CNN sees.
@@ -55,6 +57,7 @@ class DQNModule(LightningModule):
         self,
         selection: Selection = Settings.selection,
         window: int = Settings.window,
+        target_window: int | None = Settings.target_window,
         shortlist: int = Settings.shortlist,
         summary: bool = Settings.summary,
         content_dimensions: int = Settings.content_dimensions,

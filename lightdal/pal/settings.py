@@ -13,6 +13,7 @@ RewardKind = Literal["f1", "seqeval", "log-loss"]
 class Settings:
     selection: Selection = "best"
     window: int = 32
+    target_window: int | None = None
     shortlist: int = 100
     summary: bool = True
     content_dimensions: int = 40
@@ -34,8 +35,9 @@ class Settings:
         for name in ("window", "content_dimensions", "batch_size", "replay_size"):
             require_count(name, getattr(self, name))
         require_count("shortlist", self.shortlist, least=0)
-        if self.reward_sentences is not None:
-            require_count("reward_sentences", self.reward_sentences)
+        for name in ("target_window", "reward_sentences"):
+            if getattr(self, name) is not None:
+                require_count(name, getattr(self, name))
         for name in ("gamma", "target_rate", "epsilon", "learning_rate"):
             require_range(name, getattr(self, name), 0, 1)
         require_range("content_decay", self.content_decay, 0, 1000)

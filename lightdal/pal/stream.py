@@ -77,6 +77,8 @@ class Stream:
         return ids[self.unread[ids]]
 
     def window(self, learner: Learner, ahead: Ints, size: int) -> int:
+        if self.settings.target_window:
+            return self.settings.target_window * size
         labels_left = learner.left / learner.costs[ahead].mean()
         return max(int(len(ahead) * size / labels_left), size)
 

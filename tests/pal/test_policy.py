@@ -68,6 +68,13 @@ def test_one_batch_takes_the_best_of_the_pool(small_task, policy):
     assert sorted(lengths[learner.labelled]) == sorted(lengths)[-10:]
 
 
+def test_a_target_window_limits_what_a_batch_is_chosen_from(small_task, policy):
+    narrow = replace(policy, network=ByLength(0), settings=Settings(target_window=3))
+    learner, _ = transfer(small_task, narrow, budget=10, size=10)
+    lengths = learner.pool.lengths
+    assert sorted(lengths[learner.labelled]) == sorted(lengths[learner.order[:30]])[-10:]
+
+
 @pytest.mark.parametrize("size", [1, 3])
 def test_greedy_labels_in_stream_order(small_task, policy, size):
     learner, stream = transfer(small_task, greedy(policy, ByLength(20)), budget=7, size=size)
