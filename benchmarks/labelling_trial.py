@@ -4,12 +4,14 @@
 
 The pool is the train split, written out as a text file with a sentence on each line.
 The annotator sees only the batch file and answers with spans of characters. Each project's saved
-tagger is scored on the whole test split.
+tagger is scored on the whole test split, and on the unlabelled rest of its own text, which is what
+`status` estimates.
 """
 
 import argparse
 import json
 import tempfile
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -17,10 +19,12 @@ from typing import Any
 import numpy as np
 
 from lightdal import load_tagger, read_corpus
-from lightdal.corpus import Packed, Sentence, Span
+from lightdal.corpus import Packed, Sentence, Span, label_spans
 from lightdal.encoders import DEFAULT_ENCODER, cached_features, open_encoder
 from lightdal.metrics import Scorer
 from lightdal.project import Project
+from lightdal.project.model import Model
+from lightdal.project.store import open_store
 from lightdal.report.statistics import estimate
 
 ARMS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {  # Options of init, and of select.
@@ -38,15 +42,28 @@ def raw_text(sentences: Iterable[Sentence]) -> tuple[str, list[Span]]:
     return text, spans
 
 
+def within(gold: list[Span], start: int, length: int) -> list[Span]:
+    first = bisect_right(gold, start, key=lambda span: span.end)
+    last = bisect_left(gold, start + length, key=lambda span: span.start)
+    return [Span(max(a - start, 0), min(b - start, length), c) for a, b, c in gold[first:last]]
+
+
+def score_on_the_rest(project: Project, gold: list[Span]) -> float:
+    with open_store(project.folder) as store:
+        model, tagset = Model(store), store.tagset
+        rest = np.setdiff1d(np.arange(len(store.lengths)), list(store.labels().current))
+        sentences = (
+            label_spans(s, within(gold, s.start, len(s.text or "")))[0]
+            for s in map(store.sentence, rest)
+        )
+        scorer = Scorer(Packed.of([tagset.encode(s.tags or ()) for s in sentences]), tagset)
+        return scorer(model.current().predict(model.features.take(rest)).best_tags())
+
+
 def annotate(batch: Path, gold: list[Span]) -> None:
     rows = [json.loads(line) for line in batch.read_text("utf-8").splitlines()]
     for row in rows:
-        start, length = row["start"], len(row["text"])
-        row["spans"] = [
-            {"start": max(a - start, 0), "end": min(b - start, length), "label": label}
-            for a, b, label in gold
-            if a < start + length and b > start
-        ]
+        row["spans"] = [span._asdict() for span in within(gold, row["start"], len(row["text"]))]
     batch.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
 
 
@@ -77,9 +94,10 @@ def main() -> None:
                 project.select(args.tokens, batch, unit="tokens", **select)
                 annotate(batch, gold)
                 project.teach(batch)
-            status, f1 = project.status(), score(project)
+            status, f1, rest = project.status(), score(project), score_on_the_rest(project, gold)
         said = status["f1"] and "{score:.3f} ({low:.3f} to {high:.3f})".format_map(status["f1"])
-        print(f"  seed {seed}: {status['read_tokens']} tokens, F1 {f1:.1f}, status {said}")
+        print(f"  seed {seed}: {status['read_tokens']} tokens, test F1 {f1:.1f}", end=", ")
+        print(f"on the rest {rest:.3f}, status {said}")
         return f1
 
     scores = {}

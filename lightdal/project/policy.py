@@ -3,13 +3,13 @@
 import numpy as np
 
 from lightdal.active import Learner
-from lightdal.corpus import Ints, Packed
+from lightdal.corpus import Ints, Packed, offsets_of
 from lightdal.pal.policy import load_policy
 from lightdal.pal.stream import Stream
 from lightdal.project.model import Model
 from lightdal.storage import PathLike
 
-STREAM = 10_000
+STREAM = 5000
 """Sentences. The policy reads a new random part of a larger pool for each batch."""
 
 
@@ -25,11 +25,10 @@ class PolicyStrategy:
         return self.stream.propose(learner, size)
 
     def _stream(self, ids: Ints) -> Stream:
-        part = self.policy.content(self.encoded.take(ids))
-        values = np.zeros((len(self.encoded.values), part.values.shape[1]), np.float32)
-        content = Packed(values, self.encoded.offsets)
-        for i, number in enumerate(ids):
-            content[number][:] = part[i]
+        """The other sentences keep their numbers, but have no words and count as read."""
+        inside = np.isin(np.arange(len(self.encoded)), ids)
+        words = self.policy.content(self.encoded.take(np.flatnonzero(inside))).values
+        content = Packed(words, offsets_of(self.encoded.lengths * inside))
         stream = self.policy.strategy(content, self.tagset)
-        stream.pass_over(np.setdiff1d(np.arange(len(content)), ids))
+        stream.pass_over(np.flatnonzero(~inside))
         return stream
