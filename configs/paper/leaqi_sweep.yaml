@@ -21,7 +21,7 @@ data:
     jobs: 2
 trainer:
   default_root_dir: runs/paper/leaqi_sweep
-  max_epochs: 1 # The one pass.
+  max_epochs: -1 # It stops after one pass, even one that was cut short and resumed.
   accelerator: cpu
   enable_progress_bar: false
   enable_model_summary: false

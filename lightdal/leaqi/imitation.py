@@ -89,7 +89,7 @@ class Imitation:
 
     def arrays(self) -> Arrays:
         """All that changes in a pass. These are the arrays themselves: write to them to resume."""
-        own = {"previous": self._previous, "data": self._data, "sizes": self._sizes}
+        own: Arrays = {"previous": self._previous, "data": self._data, "sizes": self._sizes}
         return (
             prefixed("labels", vars(self.labels))
             | prefixed("policy", self.policy.descent.arrays())

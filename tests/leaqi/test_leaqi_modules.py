@@ -97,7 +97,9 @@ def test_the_bundled_config(texts, tmp_path):
         "data.jobs": 1,
         "trainer.default_root_dir": tmp_path,
     }
-    assert main(["fit", "--config", "leaqi.yaml", *(f"--{k}={v}" for k, v in options.items())]) == 0
+    fit = ["fit", "--config", "leaqi.yaml", *(f"--{k}={v}" for k, v in options.items())]
+    assert main([*fit, "--trainer.max_steps=20"]) == 0
+    assert main([*fit, f"--ckpt_path={tmp_path / 'checkpoints' / 'last.ckpt'}"]) == 0
     runs = json.loads((tmp_path / "results.json").read_text())["runs"]
     assert [(run["strategy"], run["settings"]) for run in runs] == [
         (name, {"b": b}) for name in ("leaqi", "active-dagger") for b in (0.5, 0.1)
