@@ -148,7 +148,7 @@ def plot(table: Sequence[Cell], names: Sequence[str]) -> bytes:
     groups = grouped([cell for cell in table if cell.budget.unit == "tokens"])
     targets = ", ".join(dict.fromkeys(cell.target for cell in table))
     figure, row = panels(f"Score for the same reading effort: mean over {targets}", len(groups))
-    shown = [name for name in ("random", "entropy", "mnlp", "variance", "ranker") if name in names]
+    shown = [name for name in names if name not in ("longest", "mean-entropy")]
     for axes, group in zip(row, groups.values(), strict=True):
         costs = SHARES[1:] * group[0].budget.total
         for name in shown:
