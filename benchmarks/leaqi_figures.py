@@ -82,6 +82,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/leaqi-figures"))
     parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
+    options: dict[str, Any]
     for name in args.experiments:
         if name == "untyped":  # Our extractor in place of the authors', on their files.
             options = paper_data("keyphrase") | {"guide": "keyphrases", "baselines": BASELINES}
@@ -89,9 +90,9 @@ def main() -> None:
             options = OWN_GUIDES[name] | {"baselines": BASELINES}
         else:
             options = paper_data(name)
-        out = args.out / name
+        options["jobs"], out = args.jobs, args.out / name
         with contextlib.redirect_stdout(sys.stderr):
-            results = StreamDataModule(**options | {"jobs": args.jobs}).compare(Settings(), out)
+            results = StreamDataModule(**options).compare(Settings(), out)
         print(f"## {name}\n\n{table(results)}\n", flush=True)
 
 

@@ -1,6 +1,6 @@
 """What an experiment found: the contents of `results.json`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from lightdal.errors import InputError
@@ -45,7 +45,7 @@ class Run:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        return cls(**fields | {"curve": [Point(**point) for point in fields["curve"]]})
+        return replace(cls(**fields), curve=[Point(**point) for point in fields["curve"]])
 
 
 @dataclass
@@ -74,6 +74,6 @@ class Results:
         fields = read_json(path, FORMAT)
         del fields["format"]
         try:
-            return cls(**fields | {"runs": [Run.from_json(run) for run in fields["runs"]]})
+            return replace(cls(**fields), runs=[Run.from_json(run) for run in fields["runs"]])
         except (KeyError, TypeError) as error:
             raise InputError(f"{path} is not a results file: {error!r}") from None

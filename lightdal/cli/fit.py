@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from lightning import LightningDataModule, LightningModule
+from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
-from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.utilities.model_helpers import is_overridden
 
 from lightdal.cli.configs import brief_complaint, resolve_configs
@@ -60,7 +60,7 @@ class CLI(LightningCLI):
             super().instantiate_classes()
 
     def after_instantiate_classes(self) -> None:
-        if not is_overridden(f"{STEPS[self.subcommand]}_step", self.model, LightningModule):
+        if not is_overridden(f"{STEPS[str(self.subcommand)]}_step", self.model, LightningModule):
             raise InputError(f"{type(self.model).__name__} has nothing to {self.subcommand}")
         self.out = output_folder(Path(self.trainer.default_root_dir))
         for callback in self.trainer.checkpoint_callbacks:

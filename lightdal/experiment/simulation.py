@@ -96,6 +96,8 @@ def simulate(
             f"{names[0]} pays for single tokens, not sentences. To run it with a --unit, or beside "
             "sentence-level strategies, give --unit tokens and a --budget."
         )
+    if not others and query_size != 1:
+        raise InputError(f"{names[0]} asks about one word at a time: leave out --query-size")
     if not names and (guide is not None or _floats(b) or _floats(threshold)):
         raise InputError(f"--guide, --b and --threshold are for {', '.join(LEARNERS)}")
 

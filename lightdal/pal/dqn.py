@@ -1,6 +1,7 @@
 """Deep Q-learning: the paper's equation 2, with a target network."""
 
 import copy
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,7 +26,7 @@ class DQN(nn.Module):
     def optimizer(self) -> torch.optim.Optimizer:
         # The content's 160,000 weights could learn the rewards' noise by heart: decay damps them.
         damped = self.network.content_to_hidden.weight
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [p for p in self.network.parameters() if p is not damped]},
             {"params": [damped], "weight_decay": self.settings.content_decay},
         ]

@@ -29,7 +29,7 @@ class Stream:
         self.content = content
         self.to_policy_tags = to_policy_tags
         self.settings = settings
-        self.shortlist = np.empty(0, np.int64)
+        self.shortlist: Ints = np.empty(0, np.int64)
         self.unread = np.ones(len(content), bool)
         self.advantage = np.full(len(content), -np.inf)  # As last scored.
         self.read = 0

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lightdal.corpus.packed import Ints, Packed
 from lightdal.corpus.tagset import TagSet
@@ -57,7 +58,7 @@ class CRFTagger:
     def transferred(self, tagset: TagSet) -> "CRFTagger":
         """A tagger that starts from this one. Labels match by name; new ones start at zero."""
         tagger = CRFTagger(tagset, len(self.model.weights), self.l2)
-        match = tagset.matching(self.tagset)
+        match: NDArray[Any] = tagset.matching(self.tagset)
         weights, bias, transitions, start, end = (np.nan_to_num(x, neginf=0) for x in self.model)
         tagger.model = tagger.prior = Linear(
             weights @ match.T,

@@ -1,0 +1,73 @@
+"""Runs each page's commands and snippets in order, made small and with no download."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from lightdal.cli import main
+from lightdal.corpus import sample
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OWN_TEST = {"labelling.md"}  # Its walk-through needs an annotator: see tests/project.
+REAL_DATA = re.compile(r"conll200\d/|uner/|ud/|wnut17|scienceie|paper/|shipped_ranker|\bmy-\w+\.")
+SMALL = {
+    "simulate": "--seeds 1 --jobs 1",
+    "bilingual.yaml": "--data.budget 4 --data.seeds 1 --data.jobs 1 --data.targets [sample/nl]",
+    "leaqi.yaml": "--data.budget 100 --data.seeds 1 --data.jobs 1",
+    "tagger.yaml": "",
+}
+SMALL |= dict.fromkeys(
+    ["multilingual.yaml", "cold_start.yaml", "ranker.yaml"], SMALL["bilingual.yaml"]
+)
+
+
+def steps(page):
+    for language, block in re.findall(r"```(sh|python)\n(.*?)```", page.read_text("utf-8"), re.S):
+        if language == "python":
+            yield block
+            continue
+        for line in block.replace("\\\n", " ").splitlines():
+            words = shlex.split(line.removeprefix("./run "), comments=True)
+            if words[:1] == ["lightdal"] and not REAL_DATA.search(" ".join(words)):
+                yield words[1:]
+
+
+def made_small(words):
+    if "--config" in words:
+        config = words[words.index("--config") + 1]
+        return [*words, *SMALL[config].split(), "--trainer.max_epochs", "1"]
+    return [*words, *SMALL.get(words[0], "").split()]
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if p.name not in OWN_TEST and any(steps(p))], ids=lambda p: p.name
+)
+def test_the_page_works_as_typed(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PL_GLOBAL_SEED", "0")  # So that what seed_everything sets is undone.
+    monkeypatch.setattr("lightdal.active.task.DEFAULT_ENCODER", "hashed")
+    monkeypatch.setattr(sample, "generate", lambda *name, whole=sample.generate: whole(*name)[:100])
+    names = {}
+    for step in steps(page):
+        if isinstance(step, str):
+            exec(step, names)
+        else:
+            assert main(made_small(step)) == 0, step
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
