@@ -18,10 +18,6 @@ from lightdal.report.statistics import cost_reduction, final_score, paired_diffe
 CORPORA = {"de": "conll2003/de", "nl": "conll2002/nl", "es": "conll2002/es"}
 BUDGET = 200
 NO_BASELINES = ["--data.baselines", "[]"]  # The same tagger and seeds: those of `bilingual` serve.
-AS_IN_THE_PAPER = (
-    "--model.selection greedy --model.summary false --model.scale_rewards false --model.gamma 0.99 "
-    "--model.target_rate 1 --model.content_decay 0"
-)
 
 
 def experiments(out: Path) -> Iterator[tuple[str, list[str]]]:
@@ -43,7 +39,6 @@ def experiments(out: Path) -> Iterator[tuple[str, list[str]]]:
     yield "frozen", ["test", *fit("bilingual", *frozen, *NO_BASELINES)[1:]]
     wide = ["--data.dimensions", "768", "--data.baselines", "[random]", "--data.jobs", "1"]
     yield "768_dimensions", ["test", *fit("bilingual", *frozen, *wide)[1:]]
-    yield "as_in_the_paper", fit("bilingual", *AS_IN_THE_PAPER.split(), *NO_BASELINES)
 
 
 def run(arguments: list[str], folder: Path) -> None:
@@ -80,9 +75,9 @@ def table(title: str, last: str, base: Results, found: dict[str, Results]) -> No
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     for language in CORPORA:
         rows = [(name, runs_of(base, name, language)) for name in ("random", "longest", "entropy")]
-        rows += [
-            (f"pal, {name}", runs_of(results, "pal", language)) for name, results in found.items()
-        ]
+        for name, results in found.items():
+            label = name.removesuffix(f" {language}").removeprefix("cold start ")
+            rows.append((f"pal, {label}", runs_of(results, "pal", language)))
         for name, runs in rows:
             if runs:
                 print(row(language, name, runs, base))
@@ -103,9 +98,7 @@ def main() -> None:
             found[name.replace("_", " ")] = Results.load(path)
 
     cold = {name: found.pop(name) for name in list(found) if name.startswith("cold")}
-    for title, name in (("40 dimensions", "bilingual"), ("768 dimensions", "frozen")):
-        if other := found.pop(title, None):
-            table(title, "Cost", other, {name: other})
+    widths = {title: found.pop(title) for title in list(found) if title.endswith("dimensions")}
     if "bilingual" in found:
         table("Bilingual and multilingual", "Cost", found["bilingual"], found)
     if cold:  # Each target's baselines ran beside both of its policies, with equal results.
@@ -115,6 +108,8 @@ def main() -> None:
             base.ceilings |= each.ceilings
             base.zero_label |= each.zero_label
         table("Cold start", "No labels", base, cold)
+    for title, other in widths.items():
+        table(title, "Cost", other, {"frozen" if title.startswith("768") else "bilingual": other})
 
 
 if __name__ == "__main__":

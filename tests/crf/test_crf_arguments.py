@@ -1,4 +1,4 @@
-"""No argument may crash the interpreter. tests/platforms/kernels.sh runs these under ASan and UBSan."""
+"""No argument may crash the interpreter. tests/platforms/kernels.sh runs these sanitized."""
 
 import numpy as np
 import pytest
