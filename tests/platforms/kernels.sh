@@ -43,6 +43,7 @@ for check in ${*:-sanitize clang no-avx aarch64}; do (
         test_the_copy $kernel_tests
         ;;
     no-avx)
+        export OPENBLAS_CORETYPE=Nehalem # NumPy's BLAS misjudges the emulated CPU.
         emulated="qemu-x86_64 -cpu Nehalem $(python -c 'import sys; print(sys.executable)')"
         $emulated -c "from lightdal import crf; assert crf.isa() == 'baseline'"
         $emulated -m pytest -q $kernel_tests -k "enumeration or emit or refit"
