@@ -191,6 +191,8 @@ class TransferDataModule(LightningDataModule):
         training: Sequence[dict[str, Any]] = (),
     ) -> Results:
         """Run `learned` and the baselines on the targets; write the report and the taggers."""
+        if not self.targets:
+            raise InputError("there is nothing to test on: name a corpus in data.targets")
         targets = [t if rewards else replace(t, held_out=None) for t in self.targets]
         tasks = self._started_setup.prepare(*targets)
         contenders = [learned, *self.baselines]

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from lightning import Callback, LightningModule
 
-from lightdal.errors import InputError, require_count
+from lightdal.errors import InputError
 from lightdal.experiment.strategies import UNCOUNTED_REWARDS, pal_contender
 from lightdal.modules import checkpoints
 from lightdal.modules.data import TransferDataModule
-from lightdal.modules.rounds import Rounds
+from lightdal.modules.rounds import Rounds, seed_of
 from lightdal.pal.dqn import DQN
 from lightdal.pal.episode import Episode
 from lightdal.pal.policy import Policy, load_policy
@@ -83,8 +83,7 @@ class DQNModule(LightningModule):
         self.automatic_optimization = False
         self.settings = Settings(**{f.name: self.hparams[f.name] for f in fields(Settings)})
         self.fine_tune = fine_tune
-        self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if seed is None else seed
-        require_count("seed", self.seed, least=0)
+        self.seed = seed_of(seed)
         self.history: list[dict[str, Any]] = []
         self._policy: Policy | None = None
         if policy:
@@ -210,8 +209,6 @@ class DQNModule(LightningModule):
             self._transfer(data, out)
 
     def _transfer(self, data: TransferDataModule, out: Path) -> None:
-        if not data.targets:
-            raise InputError("there is nothing to test on: name a corpus in data.targets")
         with torch.inference_mode(False), torch.enable_grad():
             policy = Policy.restored(*self.policy.state())  # A copy on the CPU.
             data.compare(

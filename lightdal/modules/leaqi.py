@@ -1,7 +1,6 @@
 """LEAQI as a LightningModule: the epoch is the one pass, and a step is a sentence."""
 
 import logging
-import os
 import warnings
 from dataclasses import asdict
 from pathlib import Path
@@ -12,14 +11,14 @@ from lightning import Callback, LightningModule, Trainer
 
 from lightdal.active.results import Point
 from lightdal.corpus import Packed
-from lightdal.errors import InputError, require_count
+from lightdal.errors import InputError
 from lightdal.experiment.stream import Pass
 from lightdal.experiment.token_level import Entry
 from lightdal.leaqi.imitation import Imitation, Settings
 from lightdal.leaqi.tasting import Tasting
 from lightdal.modules import checkpoints
 from lightdal.modules.difference import DifferenceModule
-from lightdal.modules.rounds import Rounds
+from lightdal.modules.rounds import Rounds, seed_of
 from lightdal.modules.stream_data import StreamDataModule
 from lightdal.progress import progress
 from lightdal.storage import PathLike, fingerprint
@@ -52,8 +51,7 @@ class LeaqiModule(LightningModule):
         self.save_hyperparameters(logger=False)
         self.automatic_optimization = False
         self.settings = Settings(b=b, risk=risk, tasting=tasting)
-        self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if seed is None else seed
-        require_count("the seed", self.seed, least=0)
+        self.seed = seed_of(seed)
         self._stream: Pass | None = None
         self._saved: dict[str, Any] | None = None
 

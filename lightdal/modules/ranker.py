@@ -15,7 +15,7 @@ from lightdal.errors import InputError, require_count, require_range
 from lightdal.experiment.strategies import ranker_contender
 from lightdal.modules import checkpoints
 from lightdal.modules.data import TransferDataModule
-from lightdal.modules.rounds import Rounds
+from lightdal.modules.rounds import Rounds, seed_of
 from lightdal.ranker import Ranker, load_ranker
 from lightdal.ranker.episode import Episode, transfers
 from lightdal.ranker.search import slope, starting_weights
@@ -64,8 +64,7 @@ class RankerModule(LightningModule):
         self.budgets += [] if token_budget is None else [Budget(token_budget, "tokens")]
         self.transfer, self.pairs = transfer, pairs
         self.noise, self.learning_rate = noise, learning_rate
-        self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if seed is None else seed
-        require_count("seed", self.seed, least=0)
+        self.seed = seed_of(seed)
         start = load_ranker(policy) if policy else Ranker(starting_weights())
         self.sources = list(start.sources)
         self.weights = torch.nn.Parameter(torch.tensor(start.weights, dtype=torch.float32))
@@ -154,7 +153,5 @@ class RankerModule(LightningModule):
     def _compare(self, data: TransferDataModule, out: Path) -> None:
         if not self.sources:
             raise InputError("there is no ranker yet: train one, or name one with --model.policy")
-        if not data.targets:
-            raise InputError("there is nothing to test on: name a corpus in data.targets")
         with torch.inference_mode(False), torch.enable_grad():
             data.compare(ranker_contender(self.policy, data.plan), out, training=self.history)

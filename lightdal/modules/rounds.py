@@ -1,11 +1,20 @@
 """What surrounds training by simulation."""
 
+import os
 from contextlib import ExitStack
 
 from lightning import Callback, LightningModule, Trainer
 
+from lightdal.errors import require_count
 from lightdal.progress import progress
 from lightdal.threads import one_thread
+
+
+def seed_of(given: int | None) -> int:
+    """By default that of `seed_everything`, or else 0."""
+    seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if given is None else given
+    require_count("the seed", seed, least=0)
+    return seed
 
 
 class Rounds(Callback):
