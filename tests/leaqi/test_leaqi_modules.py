@@ -71,7 +71,7 @@ def test_the_difference_classifier_trains_alone():
     states = torch.randn(400, 3, 4, generator=generator)
     suggested = torch.randint(-1, 2, (400, 3), generator=generator)
     disagreed = (states[..., 0] > 0) == (suggested == 0)  # Opposite rules: one block cannot fit.
-    loader = DataLoader(TensorDataset(states, suggested, disagreed), 40)
+    loader = DataLoader(TensorDataset(states, suggested, disagreed), batch_size=40)
     model = DifferenceModule(4, 2, learning_rate=0.1)
     (before,) = trainer().validate(model, loader, verbose=False)
     assert (before["val/type_i_error"], before["val/type_ii_error"]) == (1, 0)
