@@ -55,12 +55,17 @@ def mnlp(lattice: Lattice) -> Floats:
     return 1 - lattice.apply(crf.confidence)
 
 
+def margins(probabilities: Floats) -> Floats:
+    """The gap between each row's two largest probabilities."""
+    ranked = np.sort(probabilities, axis=1)
+    return ranked[:, -1] - (ranked[:, -2] if ranked.shape[1] > 1 else 0)
+
+
 def margin(lattice: Lattice) -> Floats:
     """One minus the smallest gap, over the sentence, between a token's two likeliest tags."""
-    marginals = np.pad(lattice.apply(crf.marginals), [(0, 1), (0, 1)])
-    marginals[-1, 0] = 1  # A certain token at the end lets the last sentence be empty.
-    top = np.sort(marginals, axis=1)[:, -2:]
-    return 1 - np.minimum.reduceat(top[:, 1] - top[:, 0], lattice.offsets[:-1])
+    # A certain token at the end lets the last sentence be empty.
+    gaps = np.pad(margins(lattice.apply(crf.marginals)), (0, 1), constant_values=1)
+    return 1 - np.minimum.reduceat(gaps, lattice.offsets[:-1])
 
 
 HEURISTICS: dict[str, Strategy] = {

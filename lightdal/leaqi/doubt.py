@@ -2,18 +2,13 @@
 
 import numpy as np
 
+from lightdal.active.heuristics import margins
 from lightdal.corpus import Floats, Ints, Packed
 
 CURIOSITY = 5
 """After n answers, about CURIOSITY / n of the words are in doubt, however sure the learner is."""
 GROWTH = 1.05
 """Work on all labels is redone when they have grown by this factor, which keeps a pass linear."""
-
-
-def margins(probabilities: Floats) -> Floats:
-    """The gap between each row's two largest probabilities."""
-    ranked = np.sort(probabilities, axis=1)
-    return ranked[:, -1] - (ranked[:, -2] if ranked.shape[1] > 1 else 0)
 
 
 def bar(threshold: float, probabilities: Floats, answers: int) -> float:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lightdal import crf
+from lightdal.active.heuristics import margins
 from lightdal.corpus import UNKNOWN, Bools, Floats, Ints, Packed
 from lightdal.crf.linear import Linear, refit
 from lightdal.errors import InputError, require_range
-from lightdal.leaqi.doubt import GROWTH, bar, margins, spread
+from lightdal.leaqi.doubt import GROWTH, bar, spread
 from lightdal.leaqi.labels import Ask, Labels
 from lightdal.taggers import CRFTagger, Lattice
 

@@ -6,11 +6,12 @@ from typing import Literal, get_args
 import numpy as np
 from scipy.special import expit, softmax
 
+from lightdal.active.heuristics import margins
 from lightdal.corpus import UNKNOWN, Bools, Floats, Ints, Packed
 from lightdal.errors import InputError, require_choice, require_range
 from lightdal.leaqi.descent import with_replay
 from lightdal.leaqi.difference import Difference
-from lightdal.leaqi.doubt import GROWTH, bar, margins, spread
+from lightdal.leaqi.doubt import GROWTH, bar, spread
 from lightdal.leaqi.labels import Ask, Labels
 from lightdal.leaqi.policy import Policy
 from lightdal.leaqi.tasting import AppleTaster, Tasting
