@@ -76,7 +76,10 @@ class Store:
         ).fetchone()
         bounds = tuple(map(tuple, json.loads(edges)))
         tokens = tuple([text[a:b] for a, b in bounds])
-        return Sentence(tokens, None, text, bounds, name, None, f"sentence {name}", document, start)
+        where = f"sentence {name}"
+        return Sentence(
+            tokens, text=text, bounds=bounds, id=name, where=where, document=document, start=start
+        )
 
     def words(self) -> list[tuple[str, ...]]:
         rows = self.sql("SELECT text, bounds FROM sentences ORDER BY number")
