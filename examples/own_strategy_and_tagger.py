@@ -4,7 +4,7 @@ import numpy as np
 
 from lightdal import Lattice, crf, simulate
 from lightdal.active import Learner
-from lightdal.corpus import Ints, Packed, TagSet
+from lightdal.corpus import Packed, TagSet
 
 
 class MostEntities:
@@ -12,7 +12,7 @@ class MostEntities:
 
     name = "most-entities"
 
-    def propose(self, learner: Learner, size: int) -> Ints:
+    def propose(self, learner: Learner, size: int) -> np.ndarray:
         ids = learner.candidates()  # In the seed's random order.
         if not learner.informed:
             return ids
@@ -33,7 +33,7 @@ class Ridge:
     def reset(self, rng: np.random.Generator) -> None:
         self.weights = np.zeros_like(self.weights)
 
-    def update(self, features: Packed, tags: Ints) -> None:
+    def update(self, features: Packed, tags: np.ndarray) -> None:
         """Gets everything labelled so far. The tag -1 is unknown."""
         x = np.insert(features.values[tags >= 0], 0, 1, axis=1)
         y = np.eye(len(self.tagset))[tags[tags >= 0]]

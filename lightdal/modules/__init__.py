@@ -1,1 +1,3 @@
 """LightningModules and DataModules: thin shells around the layers below."""
+
+__all__: list[str] = []

@@ -1,6 +1,6 @@
 """A real labelling project: a person is the expert, and one SQLite file keeps what they said."""
 
-from lightdal.project.commands import Project
-from lightdal.project.teaching import Lesson
+from lightdal.project.commands import Project as Project
+from lightdal.project.teaching import Lesson as Lesson
 
-__all__ = ["Lesson", "Project"]
+__all__: list[str] = []

@@ -1,1 +1,3 @@
 """One file per format."""
+
+__all__: list[str] = []

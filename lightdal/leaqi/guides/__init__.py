@@ -1,6 +1,8 @@
 """Guides: cheap, fallible sources of tags. A guide sees words only, and may abstain."""
 
-from lightdal.leaqi.guides.base import Guide, suggestions
-from lightdal.leaqi.guides.gazetteer import Gazetteer, open_gazetteer
+from lightdal.leaqi.guides.base import Guide as Guide
+from lightdal.leaqi.guides.base import suggestions as suggestions
+from lightdal.leaqi.guides.gazetteer import Gazetteer as Gazetteer
+from lightdal.leaqi.guides.gazetteer import open_gazetteer as open_gazetteer
 
-__all__ = ["Gazetteer", "Guide", "open_gazetteer", "suggestions"]
+__all__: list[str] = []
