@@ -15,7 +15,7 @@ data:
     pretrain: sample/en
     sources: [sample/de]
     targets: [sample/nl, sample/es]
-    tagger: rnn
+    head: rnn
     budget: 100
     query_size: 100
     seeds: 5

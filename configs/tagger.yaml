@@ -19,5 +19,5 @@ trainer:
       init_args:
         filename: last
         enable_version_counter: false
-    # Last, so that --trainer.callbacks.format and --trainer.callbacks.path reach it.
+    # Last, so that --trainer.callbacks.format and --trainer.callbacks.out reach it.
     - class_path: lightdal.PredictionWriter

@@ -13,8 +13,8 @@ SECONDS_BETWEEN_LINES = 15
 
 
 @contextmanager
-def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function that advances by so many of `total` steps."""
+def progress(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """Yield a function that advances by so many of `total` steps, if that is known."""
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.markup import escape
@@ -32,7 +32,7 @@ def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
         done += steps
         if time.monotonic() - shown > SECONDS_BETWEEN_LINES:
             shown = time.monotonic()
-            log.info("%s: %s of %s", description, f"{done:,}", f"{total:,}")
+            log.info("%s: %s", description, f"{done:,} of {total:,}" if total else f"{done:,}")
 
     yield advance
 

@@ -15,7 +15,7 @@ data:
     pretrain: conll2003/en
     sources: [conll2002/nl]
     targets: [conll2003/de]
-    tagger: rnn
+    head: rnn
     query_size: 200
     scheme: io
     reward_split: test # testb

@@ -15,7 +15,7 @@ data:
     pretrain: conll2003/en
     sources: [conll2003/de]
     targets: [conll2002/nl]
-    tagger: rnn
+    head: rnn
     query_size: 200
     scheme: io
     reward_split: test # testb

@@ -14,7 +14,7 @@ data:
     tag_field: 3
     guide: column:2
     scheme: io
-    thresholds: [0.5] # Chosen on the last 15% of train.
+    threshold: 0.5 # Chosen on the last 15% of train.
     encoder: google-bert/bert-base-uncased # The paper has SciBERT.
     baselines:
       [dagger, active-dagger, dagger-feat, active-dagger-feat, leaqi-no-tasting, leaqi-noisy,

@@ -14,7 +14,7 @@ data:
     tag_field: 3
     guide: column:2
     scheme: io
-    thresholds: [0.15] # For both, the fewest queries to 99% of dagger on valid_gazetter.txt.
+    threshold: 0.15 # For both, the fewest queries to 99% of dagger on valid_gazetter.txt.
     baselines:
       [dagger, active-dagger, dagger-feat, active-dagger-feat, leaqi-no-tasting, leaqi-noisy,
        margin-threshold, frugal]

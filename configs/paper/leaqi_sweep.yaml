@@ -15,8 +15,8 @@ data:
     guide: column:2
     scheme: io
     baselines: [dagger, active-dagger, margin-threshold]
-    sweep: [0.5, 0.1, 0.03, 0.01]
-    thresholds: [0.25, 0.5]
+    b: [0.5, 0.1, 0.03, 0.01]
+    threshold: [0.25, 0.5]
     seeds: 5
     jobs: 2
 trainer:

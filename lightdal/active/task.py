@@ -36,11 +36,13 @@ class Split:
         return self.scorer(tagger.predict(self.features).best_tags())
 
     def summary(self, tagger: Tagger) -> Summary:
+        return self.summary_of(tagger.predict(self.features).best_tags())
+
+    def summary_of(self, predicted: Ints) -> Summary:
         """The same score and more, by seqeval itself."""
-        predicted = Packed(tagger.predict(self.features).best_tags(), self.gold.offsets)
         gold, found = (
             [self.tagset.decode(codes[i].tolist()) for i in range(len(codes))]
-            for codes in (self.gold, predicted)
+            for codes in (self.gold, Packed(predicted, self.gold.offsets))
         )
         return summarise(gold, found)
 

@@ -10,6 +10,8 @@ from importlib import import_module
 
 from lightdal.errors import InputError
 
+__all__: list[str] = []
+
 LIGHTNING_COMMANDS = {
     "fit": "train what a config describes, then compare it with the baselines",
     "validate": "score a trained module on the dev split",

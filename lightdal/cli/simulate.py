@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seeds", "N", "runs per strategy (default: 5)", type=int)
     add("--encoder", "E", "a Hugging Face id or folder, vectors:FILE or hashed")
     add("--dimensions", "N", "principal components to keep (default: 256)", type=int)
-    add("--tagger", "KIND", "crf (default) or rnn")
+    add("--head", "KIND", "the tagger: crf (default) or rnn")
     add("--source-tagger", "DIR", "start from this saved tagger, matching labels by name")
     add("--policy", "DIR", "a saved policy: for pal, or a ranker in place of the shipped one")
     add(

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from lightdal import crf
 from lightdal.active import Budget, Strategy, Unit
@@ -17,7 +18,7 @@ from lightdal.experiment.contender import Contender, Plan
 from lightdal.experiment.guidance import Guidance
 from lightdal.experiment.publish import publish
 from lightdal.experiment.strategies import NAMES, UNCOUNTED_REWARDS, contender, pal_contender
-from lightdal.experiment.token_level import LEARNERS, entries
+from lightdal.experiment.token_level import LEARNERS, entries, sweep
 from lightdal.leaqi.guides.named import GuideLike
 from lightdal.storage import PathLike, output_folder
 from lightdal.taggers import load_tagger
@@ -39,7 +40,8 @@ def simulate(
     seeds: int = 5,
     encoder: str | None = None,
     dimensions: int | None = None,
-    tagger: str | TaggerFactory | None = None,
+    head: Literal["crf", "rnn"] | None = None,
+    tagger: TaggerFactory | None = None,
     source_tagger: PathLike | None = None,
     policy: PathLike | None = None,
     guide: GuideLike | None = None,
@@ -50,14 +52,15 @@ def simulate(
     jobs: int = 1,
     out: PathLike | None = None,
     encoding: str | None = None,
-    tag_field: str | None = None,
-    text_field: str | None = None,
-    tag_names: Sequence[str] | None = None,
+    tag_field: str | int | None = None,
+    text_field: str | int | None = None,
+    tag_names: str | Sequence[str] | None = None,
 ) -> Results:
     """Run each strategy with seeds 0 to `seeds - 1`; the arguments are `lightdal simulate`'s.
 
     `pool`, `test` and `dev` are files or sentences, or corpora, of which the train, test and dev
     splits are taken. With `out`, the report is written there and finished runs are not repeated.
+    `tagger(tagset, dimensions)` makes a tagger of your own, in place of a `head`.
 
     For sentence-level strategies the budget is 200 sentences unless given. For token-level
     learners it is a cap on the expert's answers, and without one they make a whole pass.
@@ -69,8 +72,10 @@ def simulate(
     plan = Plan(Budget(BUDGET if budget is None else budget, unit or "sentences"), query_size)
     require_count("seeds", seeds)
     require_jobs(jobs)
+    if tagger is not None and (head or not callable(tagger)):
+        raise InputError("`tagger` is a class of your own, in place of `head`, which is crf or rnn")
     source = load_tagger(source_tagger, encoder) if source_tagger else None
-    setup = Setup(encoder, dimensions, tagger, source)
+    setup = Setup(encoder, dimensions, tagger or head, source)
     names = [each for each in strategies if isinstance(each, str) and each in LEARNERS]
     others = [each for each in strategies if each not in names]
     if policy and "pal" not in others and "ranker" not in others:
@@ -86,9 +91,8 @@ def simulate(
         for each in others
     ]
     _require_distinct([*(contender.name for contender in contenders), *names])
-    learners = [
-        entry for name in names for entry in entries(name, budget, _floats(b), _floats(threshold))
-    ]
+    b, threshold = sweep(b), sweep(threshold)
+    learners = [entry for name in names for entry in entries(name, budget, b, threshold)]
     for entry in learners:
         entry.require(setup, guided=guide is not None)
     if names and (unit == "sentences" or (others and None in (unit, budget))):
@@ -98,7 +102,7 @@ def simulate(
         )
     if not others and query_size != 1:
         raise InputError(f"{names[0]} asks about one word at a time: leave out --query-size")
-    if not names and (guide is not None or _floats(b) or _floats(threshold)):
+    if not names and (guide is not None or b or threshold):
         raise InputError(f"--guide, --b and --threshold are for {', '.join(LEARNERS)}")
 
     reading = {
@@ -142,10 +146,6 @@ def _pal(plan: Plan, setup: Setup, policy: PathLike | None, has_dev: bool) -> Co
     loaded = load_policy(policy)
     loaded.require_encoder(setup.open_encoder())
     return pal_contender(loaded, plan, fine_tune=has_dev)
-
-
-def _floats(values: float | Sequence[float]) -> Sequence[float]:
-    return [values] if isinstance(values, int | float) else values
 
 
 def _require_distinct(names: Sequence[str]) -> None:

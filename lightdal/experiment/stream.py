@@ -10,7 +10,7 @@ from lightdal.active.task import Task
 from lightdal.corpus import UNKNOWN, Bools, Ints, Packed
 from lightdal.experiment.guidance import Guidance
 from lightdal.leaqi.labels import TokenLearner
-from lightdal.metrics import Summary, summarise
+from lightdal.metrics import Summary
 
 GROWTH = 1.15
 """The curve gets a point when the queries have grown by this factor,"""
@@ -66,13 +66,7 @@ class Pass:
                 self.expert.label_token(sentence, word)
 
     def summary(self) -> Summary:
-        """The score on the test sentences, by seqeval itself."""
-        gold, decode = self.task.test.gold, self.task.tagset.decode
-        expected, found = (
-            [decode(codes[i].tolist()) for i in range(len(codes))]
-            for codes in (gold, Packed(self._predicted(), gold.offsets))
-        )
-        return summarise(expected, found)
+        return self.task.test.summary_of(self._predicted())
 
     def _ask(self, sentence: int, position: int) -> int:
         if self.expert.queries == self.budget:

@@ -1,6 +1,6 @@
 """The token-level learners by name, made into contenders."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -83,6 +83,11 @@ class Entry:
             run.notes.append(f"The budget ran out after {share:.0%} of the stream.")
 
 
+def sweep(values: float | Iterable[float]) -> list[float]:
+    """One number or several, each once."""
+    return list(dict.fromkeys(map(float, values if isinstance(values, Iterable) else [values])))
+
+
 def entries(
     name: str,
     budget: int | None,
@@ -99,7 +104,7 @@ def entries(
     if name.startswith("leaqi"):
         base = replace(leaqi, tasting="none") if name == "leaqi-no-tasting" else leaqi
     sweeps = {
-        "random": [replace(base, b=value) for value in dict.fromkeys(b)],
-        "threshold": [replace(base, threshold=value) for value in dict.fromkeys(threshold)],
+        "random": [replace(base, b=value) for value in b],
+        "threshold": [replace(base, threshold=value) for value in threshold],
     }
     return [Entry(name, settings, budget) for settings in sweeps.get(base.gate) or [base]]

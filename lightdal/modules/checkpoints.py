@@ -14,7 +14,8 @@ def store(checkpoint: dict[str, Any], **parts: Any) -> None:
     checkpoint["lightdal"] = {"format": FORMAT, **parts}
 
 
-def stored(checkpoint: dict[str, Any]) -> dict[str, Any]:
+def stored(checkpoint: dict[str, Any], *parts: str) -> dict[str, Any]:
+    """What `store` was given. The names of `parts` tell one module's checkpoint from another's."""
     if "lightdal" not in checkpoint:
         raise InputError("this checkpoint was not written by a lightdal module")
     if (found := checkpoint["lightdal"]["format"]) > FORMAT:
@@ -22,6 +23,8 @@ def stored(checkpoint: dict[str, Any]) -> dict[str, Any]:
             f"the checkpoint has format {found}, newer than the {FORMAT} that this lightdal "
             "reads: upgrade lightdal"
         )
+    if not checkpoint["lightdal"].keys() >= set(parts):
+        raise InputError("this checkpoint was written by another kind of module")
     return checkpoint["lightdal"]
 
 

@@ -44,7 +44,7 @@ class TransferDataModule(LightningDataModule):
             BERT, or the source tagger's.
         dimensions: How many principal components of the encoder's output the tagger sees: by
             default 256.
-        tagger: A linear-chain CRF (the default), or an RNN with 128 hidden units.
+        head: The tagger: a linear-chain CRF (the default), or an RNN with 128 hidden units.
         pretrain: A corpus that the tagger is trained on before any episode or comparison.
         source_tagger: A saved tagger to start from instead.
         scheme: The tags that the tagger learns and is scored against.
@@ -67,9 +67,10 @@ class TransferDataModule(LightningDataModule):
         self,
         sources: Sequence[str | Path | Corpus] = ("sample/en",),
         targets: Sequence[str | Path | Corpus] = (),
+        *,
         encoder: str | None = None,
         dimensions: int | None = None,
-        tagger: Literal["crf", "rnn"] | None = None,
+        head: Literal["crf", "rnn"] | None = None,
         pretrain: str | None = None,
         source_tagger: str | None = None,
         scheme: Scheme = "iob2",
@@ -83,9 +84,9 @@ class TransferDataModule(LightningDataModule):
         seeds: int = 10,
         jobs: int = 1,
         encoding: str | None = None,
-        tag_field: str | None = None,
-        text_field: str | None = None,
-        tag_names: list[str] | None = None,
+        tag_field: str | int | None = None,
+        text_field: str | int | None = None,
+        tag_names: str | list[str] | None = None,
     ) -> None:
         super().__init__()
         require_count("seeds", seeds)
@@ -104,7 +105,7 @@ class TransferDataModule(LightningDataModule):
         self._setup = Setup(
             encoder,
             dimensions,
-            tagger,
+            head,
             load_tagger(source_tagger, encoder) if source_tagger else None,
         )
         self.encoder = self._setup.open_encoder()

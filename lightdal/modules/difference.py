@@ -1,6 +1,7 @@
 """LEAQI's difference classifier, for a Trainer of one's own."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from lightning import LightningModule
@@ -10,6 +11,7 @@ from torchmetrics.classification import BinaryStatScores
 
 from lightdal.active.task import DIMENSIONS
 from lightdal.errors import InputError, require_count, require_range
+from lightdal.modules import checkpoints
 
 
 class DifferenceModule(LightningModule):
@@ -21,7 +23,7 @@ class DifferenceModule(LightningModule):
 
     Args:
         dimensions: Features per token.
-        tags: How many tags the guide has. Each gets a linear classifier of its own.
+        num_tags: How many tags the guide has. Each gets a linear classifier of its own.
         learning_rate: Adam's.
         weight_decay: An L2 penalty, for few examples.
     """
@@ -29,17 +31,18 @@ class DifferenceModule(LightningModule):
     def __init__(
         self,
         dimensions: int = DIMENSIONS,
-        tags: int = 9,
+        num_tags: int = 9,
+        *,
         learning_rate: float = 0.03,
         weight_decay: float = 1e-4,
     ) -> None:
         super().__init__()
         require_count("dimensions", dimensions)
-        require_count("tags", tags)
+        require_count("num_tags", num_tags)
         require_range("learning_rate", learning_rate, 1e-12, 100)
         require_range("weight_decay", weight_decay, 0, 100)
         self.save_hyperparameters(logger=False)
-        self.blocks = nn.Parameter(torch.zeros(tags, dimensions + 1))  # The bias comes last.
+        self.blocks = nn.Parameter(torch.zeros(num_tags, dimensions + 1))  # The bias is last.
         self.outcomes = BinaryStatScores()
 
     def forward(self, states: Tensor, suggested: Tensor) -> Tensor:
@@ -51,7 +54,7 @@ class DifferenceModule(LightningModule):
                 f"guide's tags they should be {(*suggested.shape, width - 1)}"
             )
         if len(unknown := suggested[(suggested < -1) | (suggested >= tags)]):
-            raise InputError(f"the guide's tag {int(unknown[0])} is not among the {tags} `tags`")
+            raise InputError(f"the guide's tag {int(unknown[0])} does not fit num_tags={tags}")
         blocks = self.blocks[suggested.long()]
         scores = (states * blocks[..., :-1]).sum(-1) + blocks[..., -1]
         return scores.masked_fill(suggested < 0, torch.inf)
@@ -83,6 +86,12 @@ class DifferenceModule(LightningModule):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         rate, decay = self.hparams["learning_rate"], self.hparams["weight_decay"]
         return torch.optim.Adam(self.parameters(), rate, weight_decay=decay)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoints.store(checkpoint)
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoints.stored(checkpoint)
 
     def _answered(self, batch: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         states, suggested, disagreed = batch

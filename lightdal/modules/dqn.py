@@ -1,6 +1,5 @@
 """PAL's Algorithm 1 as a LightningModule: an epoch is an episode, and a step is a label."""
 
-import logging
 import os
 from dataclasses import fields, replace
 from pathlib import Path
@@ -8,23 +7,21 @@ from typing import Any
 
 import numpy as np
 import torch
-from lightning import Callback, LightningModule
+from lightning import Callback
 
 from lightdal.errors import InputError
 from lightdal.experiment.strategies import UNCOUNTED_REWARDS, pal_contender
 from lightdal.modules import checkpoints
 from lightdal.modules.data import TransferDataModule
 from lightdal.modules.rounds import Rounds, seed_of
+from lightdal.modules.transfer import TransferModule
 from lightdal.pal.dqn import DQN
 from lightdal.pal.episode import Episode
 from lightdal.pal.policy import Policy, load_policy
 from lightdal.pal.settings import RewardKind, Selection, Settings
-from lightdal.storage import PathLike
-
-log = logging.getLogger(__name__)
 
 
-class DQNModule(LightningModule):
+class DQNModule(TransferModule):
     """PAL's policy. Train it with a `TransferDataModule`.
 
     Args:
@@ -55,6 +52,7 @@ class DQNModule(LightningModule):
 
     def __init__(
         self,
+        *,
         selection: Selection = Settings.selection,
         window: int = Settings.window,
         target_window: int | None = Settings.target_window,
@@ -84,7 +82,6 @@ class DQNModule(LightningModule):
         self.settings = Settings(**{f.name: self.hparams[f.name] for f in fields(Settings)})
         self.fine_tune = fine_tune
         self.seed = seed_of(seed)
-        self.history: list[dict[str, Any]] = []
         self._policy: Policy | None = None
         if policy:
             self._adopt(load_policy(policy))
@@ -95,19 +92,9 @@ class DQNModule(LightningModule):
             raise InputError("there is no policy yet: train one, or name one with --model.policy")
         return self._policy
 
-    def save_policy(self, folder: PathLike) -> None:
-        self.policy.save(folder)
-
     def _adopt(self, policy: Policy) -> None:
         self.dqn = DQN(policy.network, policy.settings)
         self._policy = replace(policy, network=self.dqn.target)
-
-    @property
-    def _data(self) -> TransferDataModule:
-        data = getattr(self.trainer, "datamodule", None)
-        if not isinstance(data, TransferDataModule):
-            raise InputError("DQNModule needs datamodule=TransferDataModule(...)")
-        return data
 
     def setup(self, stage: str) -> None:
         for target in self._data.targets if self.fine_tune else ():
@@ -116,9 +103,7 @@ class DQNModule(LightningModule):
                     f"{target.name} has no held-out split for rewards: add one, or freeze the "
                     "policy with --model.fine_tune false"
                 )
-        saved = Path(self.trainer.default_root_dir, "policy")
-        if self._policy is None and stage == "test" and saved.is_dir():
-            log.info("Using the policy in %s", saved)
+        if self._policy is None and (saved := self._left_by_fit(stage)):
             self._adopt(load_policy(saved))
         if self._policy:
             self._policy.require_encoder(self._data.encoder)
@@ -183,7 +168,7 @@ class DQNModule(LightningModule):
         )
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        saved = checkpoints.stored(checkpoint)
+        saved = checkpoints.stored(checkpoint, "policy")
         arrays = {name: tensor.cpu().numpy() for name, tensor in saved["arrays"].items()}
         policy = Policy.restored(saved["policy"], arrays)
         if self._trainer is None or self.trainer.state.fn != "fit":
@@ -197,24 +182,12 @@ class DQNModule(LightningModule):
         self.history = saved["history"]
         self.dqn.replay.load_state_dict(saved["replays"][self.global_rank % len(saved["replays"])])
 
-    def test_step(self, batch: int, batch_idx: int) -> None:
-        if self.trainer.is_global_zero:
-            self._transfer(self._data, Path(self.trainer.default_root_dir))
-
-    def conclude(self, data: TransferDataModule, out: Path) -> None:
-        """Save the policy under `out`, transfer it to each target and write the report."""
-        self.save_policy(out / "policy")
-        log.info("Saved the policy in %s", out / "policy")
-        if data.targets:
-            self._transfer(data, out)
-
-    def _transfer(self, data: TransferDataModule, out: Path) -> None:
-        with torch.inference_mode(False), torch.enable_grad():
-            policy = Policy.restored(*self.policy.state())  # A copy on the CPU.
-            data.compare(
-                pal_contender(policy, data.plan, fine_tune=self.fine_tune),
-                out,
-                rewards=self.fine_tune,
-                notes=[UNCOUNTED_REWARDS] if self.fine_tune else [],
-                training=self.history,
-            )
+    def _compare(self, data: TransferDataModule, out: Path) -> None:
+        policy = Policy.restored(*self.policy.state())  # A copy on the CPU.
+        data.compare(
+            pal_contender(policy, data.plan, fine_tune=self.fine_tune),
+            out,
+            rewards=self.fine_tune,
+            notes=[UNCOUNTED_REWARDS] if self.fine_tune else [],
+            training=self.history,
+        )

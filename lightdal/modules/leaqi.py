@@ -20,7 +20,6 @@ from lightdal.modules import checkpoints
 from lightdal.modules.difference import DifferenceModule
 from lightdal.modules.rounds import Rounds, seed_of
 from lightdal.modules.stream_data import StreamDataModule
-from lightdal.progress import progress
 from lightdal.storage import PathLike, fingerprint
 from lightdal.taggers import CRFTagger, TextTagger
 from lightdal.threads import one_thread
@@ -42,6 +41,7 @@ class LeaqiModule(LightningModule):
 
     def __init__(
         self,
+        *,
         b: float = Settings.b,
         risk: float = Settings.risk,
         tasting: Tasting = Settings.tasting,
@@ -56,8 +56,12 @@ class LeaqiModule(LightningModule):
         self._saved: dict[str, Any] | None = None
 
     @property
+    def curve(self) -> list[Point]:
+        """The pass so far: what the expert had given at each point, and the test score."""
+        return self.stream.curve
+
+    @property
     def stream(self) -> Pass:
-        """The pass so far: its `curve`, its `expert` with the counts, and its `learner`."""
         if self._stream is None:
             raise InputError("LeaqiModule has no data yet: fit or test it with a StreamDataModule")
         return self._stream
@@ -127,12 +131,12 @@ class LeaqiModule(LightningModule):
             identity=self._identity,
             seed=self.seed,
             position=self.stream.position,
-            curve=[asdict(point) for point in self.stream.curve],
+            curve=[asdict(point) for point in self.curve],
             arrays={name: torch.tensor(array) for name, array in self._learner.arrays().items()},
         )
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self._saved = checkpoints.stored(checkpoint)
+        self._saved = checkpoints.stored(checkpoint, "identity")
         if self._stream is not None:
             self._restore()
 
@@ -141,7 +145,7 @@ class LeaqiModule(LightningModule):
         saved, self._saved = self._saved, None
         if saved is None:
             return
-        if saved.get("identity") != self._identity:
+        if saved["identity"] != self._identity:
             raise InputError(
                 "the checkpoint comes from a pass with other text, or another guide, encoder or "
                 "budget: resume with the data that it was trained on"
@@ -165,20 +169,17 @@ class _Sentences(Rounds):
     """The one epoch is long, so its steps are shown."""
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
-        assert isinstance(module, LeaqiModule)
-        self._held.enter_context(one_thread())
+        super().on_train_start(trainer, module)
         self._held.enter_context(warnings.catch_warnings())
         # It warns that a checkpoint has the state after the step, which is what resuming needs.
         warnings.filterwarnings("ignore", "Using ModelCheckpoint with manual optimization")
-        self._advance = None
-        if not trainer.progress_bar_callback:
-            bar = progress(self.description, len(module.stream.order))
-            self._advance = self._held.enter_context(bar)
-            self._advance(module.stream.position)
 
     def on_train_batch_end(self, *args: Any) -> None:
-        if self._advance:
-            self._advance(1)
+        self._advance(1)
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
         pass
+
+    def extent(self, trainer: Trainer, module: LightningModule) -> tuple[int, int | None]:
+        assert isinstance(module, LeaqiModule)
+        return module.stream.position, len(module.stream.order)

@@ -1,6 +1,5 @@
 """The ranker's search as a LightningModule: an epoch is one generation, and one step."""
 
-import logging
 import os
 from itertools import product
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from lightning import Callback, LightningModule
+from lightning import Callback
 
 from lightdal.active import Budget
 from lightdal.errors import InputError, require_count, require_range
@@ -16,15 +15,13 @@ from lightdal.experiment.strategies import ranker_contender
 from lightdal.modules import checkpoints
 from lightdal.modules.data import TransferDataModule
 from lightdal.modules.rounds import Rounds, seed_of
+from lightdal.modules.transfer import TransferModule
 from lightdal.ranker import Ranker, load_ranker
 from lightdal.ranker.episode import Episode, transfers
 from lightdal.ranker.search import slope, starting_weights
-from lightdal.storage import PathLike
-
-log = logging.getLogger(__name__)
 
 
-class RankerModule(LightningModule):
+class RankerModule(TransferModule):
     """A ranker, searched for by simulation on the sources of a `TransferDataModule`.
 
     Args:
@@ -44,6 +41,7 @@ class RankerModule(LightningModule):
 
     def __init__(
         self,
+        *,
         sentence_budget: int | None = None,
         token_budget: int | None = None,
         transfer: bool = True,
@@ -69,27 +67,14 @@ class RankerModule(LightningModule):
         self.sources = list(start.sources)
         self.weights = torch.nn.Parameter(torch.tensor(start.weights, dtype=torch.float32))
         self.register_buffer("average", self.weights.detach().clone())
-        self.history: list[dict[str, Any]] = []
 
     @property
     def policy(self) -> Ranker:
         """The mean of the weights over the generations, the n-th counting n times."""
         return Ranker(self.average.float().numpy(force=True).copy(), tuple(self.sources))
 
-    def save_policy(self, folder: PathLike) -> None:
-        self.policy.save(folder)
-
-    @property
-    def _data(self) -> TransferDataModule:
-        data = getattr(self.trainer, "datamodule", None)
-        if not isinstance(data, TransferDataModule):
-            raise InputError("RankerModule needs datamodule=TransferDataModule(...)")
-        return data
-
     def setup(self, stage: str) -> None:
-        saved = Path(self.trainer.default_root_dir, "policy")
-        if stage == "test" and not self.sources and saved.is_dir():
-            log.info("Using the ranker in %s", saved)
+        if not self.sources and (saved := self._left_by_fit(stage)):
             ranker = load_ranker(saved)
             self.sources, self.average = list(ranker.sources), torch.tensor(ranker.weights)
         if stage == "fit":
@@ -134,24 +119,10 @@ class RankerModule(LightningModule):
         checkpoints.store(checkpoint, sources=self.sources, history=self.history)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        saved = checkpoints.stored(checkpoint)
-        if "sources" not in saved:
-            raise InputError("this checkpoint was not written by RankerModule")
+        saved = checkpoints.stored(checkpoint, "sources")
         self.sources, self.history = saved["sources"], saved["history"]
-
-    def test_step(self, batch: int, batch_idx: int) -> None:
-        if self.trainer.is_global_zero:
-            self._compare(self._data, Path(self.trainer.default_root_dir))
-
-    def conclude(self, data: TransferDataModule, out: Path) -> None:
-        """Save the ranker under `out`, compare it on each target and write the report."""
-        self.save_policy(out / "policy")
-        log.info("Saved the ranker in %s", out / "policy")
-        if data.targets:
-            self._compare(data, out)
 
     def _compare(self, data: TransferDataModule, out: Path) -> None:
         if not self.sources:
             raise InputError("there is no ranker yet: train one, or name one with --model.policy")
-        with torch.inference_mode(False), torch.enable_grad():
-            data.compare(ranker_contender(self.policy, data.plan), out, training=self.history)
+        data.compare(ranker_contender(self.policy, data.plan), out, training=self.history)

@@ -1,6 +1,7 @@
 """What surrounds training by simulation."""
 
 import os
+from collections.abc import Callable
 from contextlib import ExitStack
 
 from lightning import Callback, LightningModule, Trainer
@@ -26,15 +27,18 @@ class Rounds(Callback):
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         self._held.enter_context(one_thread())
-        self._advance = None
+        self._advance: Callable[[int], None] = lambda _: None
         if trainer.is_global_zero and not trainer.progress_bar_callback:
-            bar = progress(self.description, trainer.max_epochs or 0)
-            self._advance = self._held.enter_context(bar)
-            self._advance(trainer.current_epoch)
+            done, total = self.extent(trainer, module)
+            self._advance = self._held.enter_context(progress(self.description, total))
+            self._advance(done)
+
+    def extent(self, trainer: Trainer, module: LightningModule) -> tuple[int, int | None]:
+        """How many rounds are done, and of how many."""
+        return trainer.current_epoch, None if trainer.max_epochs == -1 else trainer.max_epochs
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
-        if self._advance:
-            self._advance(1)
+        self._advance(1)
 
     def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
         self._held.close()

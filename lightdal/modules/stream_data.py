@@ -18,7 +18,7 @@ from lightdal.errors import InputError, require_count
 from lightdal.experiment.compare import compare, require_jobs
 from lightdal.experiment.guidance import Guidance
 from lightdal.experiment.publish import publish
-from lightdal.experiment.token_level import entries
+from lightdal.experiment.token_level import entries, sweep
 from lightdal.leaqi.guides import Guide
 from lightdal.leaqi.imitation import Settings
 
@@ -40,8 +40,8 @@ class StreamDataModule(LightningDataModule):
         labels: The label set, if the pool lacks some of it.
         budget: A cap on the expert's answers. Without one, a run is a whole pass.
         baselines: Token-level learners that run beside `leaqi`, with the same seeds.
-        sweep: Values of `b` to compare at, in place of the model's.
-        thresholds: Those of `margin-threshold` and `frugal`, in place of their own.
+        b: One value or several to compare at, in place of the model's.
+        threshold: Likewise for `margin-threshold` and `frugal`, in place of their own.
         seeds: Runs per learner.
         jobs: Processes for those runs; -1 for every core.
         encoding: The files' text encoding, if it is ambiguous.
@@ -54,6 +54,7 @@ class StreamDataModule(LightningDataModule):
         self,
         pool: str | Path | Corpus = "sample/en",
         test: str | Path | Corpus | None = None,
+        *,
         guide: str | Path | Guide | Callable[..., Any] = "gazetteer:sample/en",
         encoder: str | None = None,
         dimensions: int = DIMENSIONS,
@@ -61,22 +62,22 @@ class StreamDataModule(LightningDataModule):
         labels: list[str] | None = None,
         budget: int | None = None,
         baselines: Sequence[str] = ("dagger", "active-dagger", "margin-threshold", "frugal"),
-        sweep: Sequence[float] = (),
-        thresholds: Sequence[float] = (),
+        b: float | Sequence[float] = (),
+        threshold: float | Sequence[float] = (),
         seeds: int = 5,
         jobs: int = 1,
         encoding: str | None = None,
         tag_field: str | int | None = None,
         text_field: str | int | None = None,
-        tag_names: list[str] | None = None,
+        tag_names: str | list[str] | None = None,
     ) -> None:
         super().__init__()
         require_count("seeds", seeds)
         require_jobs(jobs)
         self.learners = list(dict.fromkeys(["leaqi", *baselines]))
+        self.budget, self.b, self.threshold = budget, sweep(b), sweep(threshold)
         for name in self.learners:
-            entries(name, budget, sweep, thresholds)
-        self.budget, self.sweep, self.thresholds = budget, sweep, thresholds
+            entries(name, budget, self.b, self.threshold)
         self.seeds, self.jobs = seeds, jobs
         self._setup = Setup(encoder, dimensions)
 
@@ -114,11 +115,11 @@ class StreamDataModule(LightningDataModule):
 
     def compare(self, settings: Settings, out: Path) -> Results:
         """Run `leaqi` with these settings, and the baselines at its `b`; write the report."""
-        b = self.sweep or [settings.b]
+        b = self.b or [settings.b]
         contenders = [
             entry.contender(self.guidance)
             for name in self.learners
-            for entry in entries(name, self.budget, b, self.thresholds, settings)
+            for entry in entries(name, self.budget, b, self.threshold, settings)
         ]
         results = compare([self.task], contenders, seeds=self.seeds, jobs=self.jobs, out=out)
         results.unit, results.budget = "queries", self.budget

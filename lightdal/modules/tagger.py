@@ -48,6 +48,7 @@ class TaggerModule(LightningModule):
     def __init__(
         self,
         encoder: str | None = None,
+        *,
         head: Literal["crf", "rnn"] = "crf",
         fine_tune: bool = False,
         tags: list[str] | None = None,

@@ -34,6 +34,7 @@ class TaggerDataModule(LightningDataModule):
     def __init__(
         self,
         corpus: str | Path | Corpus | None = None,
+        *,
         train: str | Path | None = None,
         dev: str | Path | None = None,
         test: str | Path | None = None,
@@ -58,14 +59,18 @@ class TaggerDataModule(LightningDataModule):
         self._labelled: dict[str, list[Sentence]] = {}
 
     def setup(self, stage: str) -> None:
-        """Reads what `fit` needs now, so that a bad file stops it before any long work."""
-        if stage != "fit":
-            return
-        self.train_dataloader()
-        if self._has("dev"):
-            self.val_dataloader()
-        elif self.trainer:
-            self.trainer.limit_val_batches = 0
+        """Reads the stage's text now: a bad file then stops it before any long work.
+
+        An error within one of the loaders' hooks would also leave Lightning's patch on DataLoader.
+        """
+        if stage == "fit":
+            self.train_dataloader()
+            if not self._has("dev"):
+                if self.trainer:
+                    self.trainer.limit_val_batches = 0
+                return
+        loaders = {"test": self.test_dataloader, "predict": self.predict_dataloader}
+        loaders.get(stage, self.val_dataloader)()
 
     def train_dataloader(self) -> DataLoader[Any]:
         return self._loader(self._labelled_split("train"), shuffle=True)
@@ -77,11 +82,15 @@ class TaggerDataModule(LightningDataModule):
         return self._loader(self._labelled_split("test"))
 
     def predict_dataloader(self) -> DataLoader[Any]:
+        return self._loader(self._to_tag)
+
+    @cached_property
+    def _to_tag(self) -> list[Sentence]:
         if file := self._files["predict"]:
-            return self._loader(list(sentences_of(file, "test", **self._reading)))
+            return list(sentences_of(file, "test", **self._reading))
         if not self._has("test"):
             raise InputError("there is no text to tag: name it with --data.predict FILE")
-        return self._loader(list(self._split("test")))
+        return list(self._split("test"))
 
     def _loader(self, sentences: Any, *, shuffle: bool = False) -> DataLoader[Any]:
         return DataLoader(sentences, batch_size=self.batch_size, shuffle=shuffle, collate_fn=list)

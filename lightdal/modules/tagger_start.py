@@ -73,7 +73,7 @@ def described(state: dict[str, Any], current: TrainableTagger | None) -> Trainab
     """A network to load the weights into: `current`, if there is one."""
     if not state:
         return current
-    saved = checkpoints.stored(state)
+    saved = checkpoints.stored(state, "tagger")
     arrays = {name: as_array(tensor) for name, tensor in saved["arrays"].items()}
     tagger = TextTagger.restored(open_encoder(saved["tagger"]["encoder"]), saved["tagger"], arrays)
     if current is None:

@@ -23,15 +23,15 @@ class PredictionWriter(BasePredictionWriter):
 
     Args:
         format: `jsonl`, `conll`, `label-studio` or `doccano`.
-        path: By default `predictions` and the format's ending, in the trainer's `default_root_dir`.
+        out: By default `predictions` and the format's ending, in the trainer's `default_root_dir`.
     """
 
-    def __init__(self, format: str = "jsonl", path: str | Path | None = None) -> None:
+    def __init__(self, format: str = "jsonl", out: str | Path | None = None) -> None:
         super().__init__("batch")
         require_choice("format", format, FORMATS)
-        if path and Path(path).is_dir():
-            raise InputError(f"{path} is a folder: name a file to write")
-        self.format, self.path = format, path
+        if out and Path(out).is_dir():
+            raise InputError(f"{out} is a folder: name a file to write")
+        self.format, self.out = format, out
         self._tagged: dict[tuple[int, int], Sentence] = {}
 
     def on_predict_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
@@ -58,6 +58,6 @@ class PredictionWriter(BasePredictionWriter):
         tagged = {key: value for part in of_each_rank(self._tagged) for key, value in part.items()}
         if trainer.is_global_zero:
             ending = {"conll": "conll", "label-studio": "json"}.get(self.format, "jsonl")
-            path = Path(self.path or Path(trainer.default_root_dir, f"predictions.{ending}"))
+            path = Path(self.out or Path(trainer.default_root_dir, f"predictions.{ending}"))
             count = write_predictions((tagged[key] for key in sorted(tagged)), self.format, path)
             log.info("Wrote %s sentences to %s", f"{count:,}", path)

@@ -11,17 +11,6 @@ from lightdal.active.results import Point, Run
 from lightdal.corpus.packed import Floats
 from lightdal.errors import InputError
 
-__all__ = [
-    "Estimate",
-    "cost_reduction",
-    "cost_to_reach",
-    "curve_area",
-    "estimate",
-    "final_score",
-    "paired_difference",
-    "score_at",
-]
-
 BAND_POINTS = 200
 ROUNDING = 1e-12
 
@@ -77,18 +66,18 @@ def paired_difference(
     return estimate(sum(d) / len(d) for d in by_seed.values()) if by_seed else None
 
 
-def score_at(run: Run, cost: float, unit: str = "sentences", start: float = 0.0) -> float:
+def score_at(run: Run, cost: float, unit: str = "sentences", *, start: float = 0.0) -> float:
     """The last score that `cost` pays for, or `start` before the first. Nothing is interpolated."""
     return float(_steps(run, cost, unit, start))
 
 
-def curve_area(run: Run, budget: float, unit: str = "sentences", start: float = 0.0) -> float:
+def curve_area(run: Run, budget: float, unit: str = "sentences", *, start: float = 0.0) -> float:
     """The mean of the scores at each tenth of the budget."""
     return float(_steps(run, budget * np.arange(1, 11) / 10, unit, start).mean())
 
 
 def cost_to_reach(
-    runs: Sequence[Run], score: float, unit: str = "sentences", start: float = 0.0
+    runs: Sequence[Run], score: float, unit: str = "sentences", *, start: float = 0.0
 ) -> int | None:
     """The least cost at which the mean curve of `runs` is at `score`; None if it never is."""
     costs = np.unique([0, *(getattr(point, unit) for run in runs for point in run.curve)])
@@ -102,10 +91,11 @@ def cost_reduction(
     baseline: Sequence[Run],
     budget: float,
     unit: str = "sentences",
+    *,
     start: float = 0.0,
 ) -> float | None:
     """The share of the budget needed to reach the baseline's final score, as in the PAL paper."""
-    cost = cost_to_reach(runs, estimate(map(final_score, baseline)).mean, unit, start)
+    cost = cost_to_reach(runs, estimate(map(final_score, baseline)).mean, unit, start=start)
     return None if cost is None else cost / budget
 
 

@@ -105,7 +105,8 @@ def facts(comparison: Comparison) -> list[str]:
 
 
 def area(comparison: Comparison) -> Callable[[Run], float]:
-    return lambda run: stats.curve_area(run, comparison.budget, comparison.unit, comparison.start)
+    scale = comparison.budget, comparison.unit
+    return lambda run: stats.curve_area(run, *scale, start=comparison.start)
 
 
 def difference(
@@ -173,8 +174,8 @@ def _length(arm: Arm) -> Cell:
 def _cost_to_match(comparison: Comparison, arm: Arm) -> Cell:
     if not (random := comparison.baseline("random", arm)):
         return Cell()
-    scale = comparison.budget, comparison.unit, comparison.start
-    share = stats.cost_reduction(arm.runs, random.runs, *scale)
+    scale = comparison.budget, comparison.unit
+    share = stats.cost_reduction(arm.runs, random.runs, *scale, start=comparison.start)
     return Cell("never" if share is None else f"{share:.0%}")
 
 
@@ -182,7 +183,7 @@ def _queries_to_near(comparison: Comparison, arm: Arm) -> Cell:
     if not (dagger := comparison.baseline("dagger", arm)):
         return Cell()
     goal = NEAR * fmean(map(stats.final_score, dagger.runs))
-    queries = stats.cost_to_reach(arm.runs, goal, "queries", comparison.start)
+    queries = stats.cost_to_reach(arm.runs, goal, "queries", start=comparison.start)
     return Cell("never" if queries is None else f"{queries:,}")
 
 

@@ -31,7 +31,7 @@ def data(texts):
 def test_a_step_is_a_sentence_of_the_same_pass_as_simulate_makes(data, whole_pass):
     (fitting := trainer(max_epochs=3)).fit(model := LeaqiModule(seed=4), datamodule=data)
     assert fitting.global_step == len(data.dataset.pool)
-    assert model.stream.curve == whole_pass("leaqi", seed=4).curve
+    assert model.curve == whole_pass("leaqi", seed=4).curve
 
 
 @pytest.mark.parametrize("stop", [40, 120])
@@ -40,7 +40,7 @@ def test_resuming_is_exact(stop, data, tmp_path, recwarn):
     trainer(callbacks=[saving]).fit(whole := LeaqiModule(seed=1), datamodule=data)
     path = tmp_path / f"step={stop}.ckpt"
     trainer().fit(resumed := LeaqiModule(), datamodule=data, ckpt_path=path, weights_only=True)
-    assert resumed.stream.curve == whole.stream.curve
+    assert resumed.curve == whole.curve
     for name, array in whole.stream.learner.arrays().items():
         np.testing.assert_array_equal(resumed.stream.learner.arrays()[name], array)
     assert not [each for each in recwarn if re.search("resuming|manual opt", str(each.message))]
@@ -53,8 +53,8 @@ def test_a_checkpoint_is_tested_on_its_own_data_only(data, texts, tmp_path):
     fitting.save_checkpoint(path := tmp_path / "a.ckpt")
     loaded = LeaqiModule.load_from_checkpoint(path)
     (scores,) = trainer().test(loaded, datamodule=data, verbose=False)
-    assert scores["test/score"] == pytest.approx(model.stream.curve[-1].score)
-    other = StreamDataModule(*texts, lambda words: None, "hashed", 48)
+    assert scores["test/score"] == pytest.approx(model.curve[-1].score)
+    other = StreamDataModule(*texts, guide=lambda words: None, encoder="hashed", dimensions=48)
     with pytest.raises(InputError, match="another guide"):
         trainer().fit(LeaqiModule(), datamodule=other, ckpt_path=path)
 
@@ -92,7 +92,7 @@ def test_the_bundled_config(texts, tmp_path):
         "data.encoder": "hashed",
         "data.dimensions": 48,
         "data.baselines": "[active-dagger]",
-        "data.sweep": "[0.5,0.1]",
+        "data.b": "[0.5,0.1]",
         "data.seeds": 1,
         "data.jobs": 1,
         "trainer.default_root_dir": tmp_path,

@@ -48,7 +48,7 @@ def test_plain_tags_are_scored_by_accuracy():
         ({"strategies": "frugal", "unit": "sentences"}, "single tokens"),
         ({"strategies": "frugal,frugal"}, "2 times"),
         ({"strategies": "frugal", "budget": 0}, "budget"),
-        ({"strategies": "dagger", "tagger": "rnn"}, "own linear tagger"),
+        ({"strategies": "dagger", "head": "rnn"}, "own linear tagger"),
         ({"strategies": "active-dagger", "b": -1}, "b must"),
         ({"strategies": "random", "guide": "keyphrases"}, "--guide"),
         ({"strategies": "leaqi", "guide": "column:2"}, "read from files"),

@@ -25,7 +25,7 @@ def trainer(folder, episodes=1):
 
 
 @pytest.mark.filterwarnings("ignore:Checkpoint directory")
-@pytest.mark.parametrize("terms", [{}, {"unit": "tokens", "budget": 90}, {"tagger": "rnn"}])
+@pytest.mark.parametrize("terms", [{}, {"unit": "tokens", "budget": 90}, {"head": "rnn"}])
 def test_three_episodes_a_resume_and_three_more_equal_six(small_corpus, tmp_path, terms):
     def fit(folder, episodes, **resume):
         module = DQNModule(**SMALL)

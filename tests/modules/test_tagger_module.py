@@ -182,7 +182,7 @@ def test_the_four_commands(capsys):
     assert logged("test/f1") == pytest.approx([written] * 2, abs=0.005)
 
     Path("raw.txt").write_text("Anna left.  She is in Oslo.")
-    assert run("predict", "--data.predict raw.txt --trainer.callbacks.path out.jsonl") == 0
+    assert run("predict", "--data.predict raw.txt --trainer.callbacks.out out.jsonl") == 0
     assert json.loads(Path("out.jsonl").read_text().splitlines()[1])["start"] == 12
     for command, options, message in [
         ("test", "--model.encoder other", "made for the encoder hashed"),

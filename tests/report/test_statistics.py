@@ -49,7 +49,7 @@ def test_targets_do_not_count_as_more_seeds():
 
 
 def test_a_score_is_never_credited_before_it_is_paid_for():
-    scores = [score_at(run([0.2, 0.6]), cost, "tokens", 0.1) for cost in (9, 10, 19, 20, 99)]
+    scores = [score_at(run([0.2, 0.6]), cost, "tokens", start=0.1) for cost in (9, 10, 19, 20, 99)]
     assert scores == [0.1, 0.2, 0.2, 0.6, 0.6]
 
 
