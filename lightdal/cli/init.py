@@ -2,6 +2,9 @@
 
 The text is split into sentences and encoded once, duplicates are merged, and a random sample is
 set aside to judge the tagger by. If the encoding is interrupted, the same command goes on.
+
+For more text, more labels or another encoder, list a project among the texts of a new one. Its
+sentences, answers and evaluation sample are carried over.
 """
 
 import argparse
@@ -14,8 +17,14 @@ EXAMPLE = "lightdal init news --texts articles/ --labels PER,LOC,ORG"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", metavar="DIR", help="where the project goes")
-    add("--texts", metavar="FILE", nargs="+", required=True, help="files, folders or corpus names")
-    add("--labels", metavar="A,B", required=True, help="the entity types, fixed for good")
+    add(
+        "--texts",
+        metavar="FILE",
+        nargs="+",
+        required=True,
+        help="files, folders, corpus names, a project",
+    )
+    add("--labels", metavar="A,B", required=True, help="the entity types")
     add("--encoder", metavar="E", help="a Hugging Face id or folder, vectors:FILE or hashed")
     add("--source-tagger", metavar="DIR", help="start from this tagger, matching labels by name")
     add("--gazetteer", metavar="PATH", help="name lists, for suggestions")

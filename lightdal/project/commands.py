@@ -1,12 +1,13 @@
 """`Project`, with a method for each labelling command."""
 
 import logging
-import os
+import sqlite3
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,12 +19,15 @@ from lightdal.corpus import Sentence, read_corpus, read_rows, write_corpus
 from lightdal.errors import InputError, require_count
 from lightdal.leaqi import open_gazetteer
 from lightdal.project import creation, outputs
+from lightdal.project.files import digest
+from lightdal.project.folder import require_free, taking_turns
 from lightdal.project.model import Model
 from lightdal.project.selection import choose, strategy_for
 from lightdal.project.session import Session
 from lightdal.project.status import status_of
-from lightdal.project.store import open_store, taking_turns
-from lightdal.project.teaching import Import, Lesson, digest
+from lightdal.project.store import open_store
+from lightdal.project.teaching import Import, Lesson, report
+from lightdal.project.texts import read_texts
 from lightdal.storage import PathLike
 from lightdal.taggers import load_tagger
 
@@ -33,8 +37,8 @@ log = logging.getLogger(__name__)
 class Project:
     """The project in `folder`, which `Project.init` made. Its tagger is at `folder/tagger`.
 
-    Nothing is held between calls, so other processes may work on the same folder. `**reading`
-    takes `encoding`, `tag_field`, `text_field` and `tag_names`, as `read_corpus` does.
+    Nothing is held between calls, so other processes may work on the same folder. `encoding`,
+    `tag_field`, `text_field` and `tag_names` mean what they do in `read_corpus`.
     """
 
     def __init__(self, folder: PathLike) -> None:
@@ -57,20 +61,31 @@ class Project:
         gazetteer: PathLike | None = None,
         evaluation: int | None = None,
         seed: int = 0,
-        **reading: Any,
+        encoding: str | None = None,
+        tag_field: str | int | None = None,
+        text_field: str | int | None = None,
+        tag_names: str | Sequence[str] | None = None,
     ) -> Self:
-        """Split and encode the texts, and set `evaluation` random sentences aside."""
+        """Split and encode the texts, and set `evaluation` random sentences aside.
+
+        One of the texts may be a project, whose sentences, answers and sample are carried over.
+        """
         tagset = creation.checked_labels(labels)
         require_count("the seed", seed, least=0)
         require_count("the evaluation sample", evaluation or 0, least=0)
-        creation.require_free(Path(folder))
+        require_free(Path(folder))
         source = load_tagger(source_tagger, encoder) if source_tagger else None
-        setup = Setup(encoder, source=source)
         guide = open_gazetteer(gazetteer, tagset.labels) if gazetteer else None
-        sentences: list[Sentence] = []
-        for text in [texts] if isinstance(texts, str | os.PathLike) else texts:
-            sentences += [text] if isinstance(text, Sentence) else read_corpus(text, **reading)
-        creation.create(Path(folder), sentences, tagset, setup, guide, evaluation, seed)
+        read = partial(
+            read_corpus,
+            encoding=encoding,
+            tag_field=tag_field,
+            text_field=text_field,
+            tag_names=tag_names,
+        )
+        given = read_texts(texts, read, tagset)
+        setup = Setup(encoder if encoder or source else given.earlier.encoder, source=source)
+        creation.create(Path(folder), given, tagset, setup, guide, evaluation, seed)
         return cls(folder)
 
     def select(
@@ -96,9 +111,15 @@ class Project:
             model.current()  # First, since nothing may fail once the batch is out.
             busy = np.empty(0, np.int64) if release else store.out(labels)
             batch = choose(model, labels, busy, limit, strategy_for(strategy, policy, model))
+            if not batch.numbers and outputs.is_still_out(store, out):
+                raise InputError(
+                    f"no sentence is left for this budget, and {out} is a batch that is still out: "
+                    "label and teach it, or give --release to choose from its sentences again"
+                )
             if format == "label-studio":
                 config = outputs.write_config(store.tagset.labels, out)
                 log.info("Label Studio's labelling config is in %s", config)
+            outputs.back_up(store, out)
             # The file comes first: one that is not recorded can still be labelled and taught.
             outputs.write_batch(batch, format, out)
             with store.transaction():
@@ -111,12 +132,23 @@ class Project:
             *(f"{len(batch.numbers):,}", f"{tokens:,}", out, format, batch.from_sample),
         )
         if spare := budget - (tokens if unit == "tokens" else len(batch.numbers)):
-            advice = f" {len(busy):,} more are out: --release puts them back." * bool(len(busy))
-            log.info("No other sentence is left that fits the last %s %s.%s", spare, unit, advice)
+            log.info("No other sentence is left that fits the last %s %s.", f"{spare:,}", unit)
+        if len(busy):
+            log.info(
+                "Still out from earlier batches: %s. --release puts them back.", f"{len(busy):,}"
+            )
         return batch.sentences
 
     def teach(
-        self, file: PathLike, *, confirmed: bool = False, skip_unknown: bool = False, **reading: Any
+        self,
+        file: PathLike,
+        *,
+        confirmed: bool = False,
+        skip_unknown: bool = False,
+        encoding: str | None = None,
+        tag_field: str | int | None = None,
+        text_field: str | int | None = None,
+        tag_names: str | Sequence[str] | None = None,
     ) -> Lesson:
         """Import all of an export or none of it, and retrain.
 
@@ -124,10 +156,12 @@ class Project:
             confirmed: Somebody read every row, so unchanged suggestions and empty rows count.
             skip_unknown: Leave out rows whose text is not in the project, and do not refuse them.
         """
-        rows, notes = read_rows(file, **reading)
+        rows, notes = read_rows(
+            file, encoding=encoding, tag_field=tag_field, text_field=text_field, tag_names=tag_names
+        )
         with self._model() as model, taking_turns(self.folder):
             lesson = Import(model.store, Path(file), confirmed, skip_unknown).run(rows, notes)
-            lesson.report()
+            report(lesson)
             _retrain(model)
         return lesson
 
@@ -138,7 +172,7 @@ class Project:
         from lightdal.project.keyboard import keys
         from lightdal.project.terminal import converse
 
-        if not (sys.stdin and sys.stdin.isatty()):
+        if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout)):
             raise InputError("annotate needs a terminal; elsewhere, use select and teach")
         with self._model() as model:
             try:
@@ -149,7 +183,7 @@ class Project:
                 _retrain(model)
                 raise
             if session.prompt is None:
-                log.info("The tagger has no doubts left to ask about; select can still choose.")
+                log.info("Nothing is left in doubt. select can still choose any unread sentence.")
             log.info("Saved %s answers", f"{session.answered:,}")
             _retrain(model)
 
@@ -160,19 +194,24 @@ class Project:
 
     def export(self, out: PathLike, *, format: str | None = None) -> int:
         """Write the labelled sentences in the order of the texts, and return how many."""
-        format = outputs.format_for(Path(out), format)
+        out = Path(out)
+        format = outputs.format_for(out, format)
         with self._model() as model:
             store = model.store
-            outputs.require_writable(store, Path(out))
+            outputs.require_writable(store, out)
             sentences = [
                 replace(store.sentence(number), tags=now.tags, origins=now.origins)
                 for number, now in sorted(store.labels().current.items())
             ]
+            outputs.back_up(store, out)
             count = write_corpus(sentences, format, out)
             log.info("Wrote %s sentences to %s as %s", f"{count:,}", out, format)
+            # Labels get out even of a read-only folder.
+            with suppress(sqlite3.OperationalError):
+                store.add_event("export", out, digest(out))
             try:
                 model.current()
-            except (InputError, OSError) as error:  # Labels get out even of a read-only folder.
+            except (InputError, OSError) as error:
                 log.warning("The tagger is behind the labels, and cannot be renewed: %s", error)
         return count
 

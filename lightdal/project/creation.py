@@ -7,15 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from lightdal.active.task import Setup
-from lightdal.corpus import Sentence, TagSet
+from lightdal.corpus import TagSet
 from lightdal.corpus.limits import brief
 from lightdal.encoders import cached_features
 from lightdal.errors import InputError
 from lightdal.leaqi import Guide, suggestions
 from lightdal.project import evaluation
-from lightdal.project.model import FEATURES, TAGGER, Model, starting_point
+from lightdal.project.folder import require_free, taking_turns
+from lightdal.project.model import Model, starting_point
 from lightdal.project.pool import gather
-from lightdal.project.store import FILE, create_store, open_store, taking_turns
+from lightdal.project.store import create_store, open_store
+from lightdal.project.texts import Texts
 from lightdal.taggers import CRFTagger
 
 log = logging.getLogger(__name__)
@@ -34,18 +36,9 @@ def checked_labels(labels: str | Sequence[str]) -> TagSet:
     return TagSet(names)
 
 
-def require_free(folder: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file: name a folder for the project")
-    for name in (FILE, TAGGER):
-        if (folder / name).exists():
-            what = "is already a project" if name == FILE else f"already has a {name} in it"
-            raise InputError(f"{folder} {what}: name another folder")
-
-
 def create(
     folder: Path,
-    sentences: Sequence[Sentence],
+    texts: Texts,
     tagset: TagSet,
     setup: Setup,
     guide: Guide | None,
@@ -56,6 +49,8 @@ def create(
         setup.source.require_shared_labels(tagset)
         if not isinstance(setup.source.head, CRFTagger):
             raise InputError("a project starts from a CRF tagger, such as `lightdal train` saves")
+    earlier = texts.earlier
+    sentences = earlier.sentences + texts.sentences
     if not (pool := gather(sentences)):
         raise InputError("the texts hold no sentences")
     if (sample_size or 0) >= len(pool):
@@ -67,26 +62,38 @@ def create(
     with taking_turns(folder):  # Also finds out, before the long work, whether we can write there.
         require_free(folder)
         encoded = cached_features(encoder, words, "the text")
-        sample = evaluation.draw(len(pool), sample_size, np.random.default_rng([seed, 0]))
+        sample = evaluation.draw(len(pool), sample_size, np.random.default_rng([seed, 0]), earlier)
         settings = starting_point(*setup.fit_to(encoded, tagset)) | {
             "labels": tagset.labels,
             "encoder": encoder.name,
             "seed": seed,
+            "texts": texts.files,
             "evaluation": sample,
             "guide": guide and suggestions(guide, words, tagset).values.astype("<i2").tobytes(),
         }
-        (folder / FEATURES).unlink(missing_ok=True)
-        create_store(folder, settings, pool)
-        with open_store(folder) as store:
-            model = Model(store)
-            model.save_features(encoded)
-            model.current()
+        create_store(folder, settings, pool, earlier.history)
+        try:
+            with open_store(folder) as store:
+                model = Model(store)
+                model.save_features(encoded)
+                model.current()
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt("The project is made: go on with select or annotate.") from None
     log.info(
         "%s has %s sentences and %s tokens; %s duplicates were merged. "
-        "%s sentences are set aside for evaluation.",
+        "%s sentences are set aside for evaluation.\nIts labels are %s.",
         folder,
         *(f"{n:,}" for n in (len(pool), len(encoded.values), len(sentences) - len(pool))),
         len(sample),
+        ", ".join(map(repr, tagset.labels)),
     )
+    if earlier.history.get("answers"):
+        log.info("The earlier project's answers were carried over.")
+        if added := [label for label in tagset.labels if label not in earlier.labels]:
+            log.info(
+                "They mark no %s. If their sentences have any, export them, correct them and "
+                "teach that file, or the tagger learns to miss them.",
+                " or ".join(added),
+            )
     if any(sentence.tags for sentence in sentences):
         log.info("The labels in the texts were not imported: `lightdal teach` does that.")

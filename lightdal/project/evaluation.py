@@ -7,6 +7,7 @@ import numpy as np
 
 from lightdal.corpus import Floats, Ints, Packed, TagSet
 from lightdal.metrics import Scorer
+from lightdal.project.texts import Earlier
 from lightdal.taggers import Tagger
 
 SIZE = 200
@@ -15,9 +16,18 @@ SHARE = 0.25
 RESAMPLES = 2000
 
 
-def draw(sentences: int, size: int | None, rng: np.random.Generator) -> list[int]:
-    size = min(SIZE, sentences // 10) if size is None else size
-    return rng.permutation(sentences)[:size].tolist()
+def draw(sentences: int, size: int | None, rng: np.random.Generator, earlier: Earlier) -> list[int]:
+    """A random sample, in a random order.
+
+    Each draw that falls in an earlier project's text takes the next of that project's sample, which
+    is as random and may be labelled already. A sentence that a strategy chose is never taken: the
+    score would then be measured on the hardest ones.
+    """
+    size = max(min(SIZE, sentences // 10), len(earlier.sample)) if size is None else size
+    drawn = rng.permutation(sentences)[:size].tolist()
+    stand_ins = iter([*earlier.sample, *rng.permutation(earlier.untouched).tolist()])
+    taken = (n if n >= len(earlier.sentences) else next(stand_ins, None) for n in drawn)
+    return [number for number in taken if number is not None]
 
 
 def due(waiting: Iterable[int], costs: Ints, owed: float, most: int) -> list[int]:

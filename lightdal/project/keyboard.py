@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,9 +29,12 @@ def keys() -> Iterator[Iterator[str]]:
         terminal = sys.stdin.fileno()
         before = termios.tcgetattr(terminal)
         tty.setcbreak(terminal)
+        # After Ctrl-Z a shell hands back whole lines, whose Enter would take the next suggestion.
+        resumed = signal.signal(signal.SIGCONT, lambda *_: tty.setcbreak(terminal))
         try:
             yield _read(terminal)
         finally:
+            signal.signal(signal.SIGCONT, resumed)
             if os.isatty(terminal):
                 termios.tcsetattr(terminal, termios.TCSAFLUSH, before)
 

@@ -1,6 +1,7 @@
 """What is derived from the store, and rebuilt if lost: the features and the tagger."""
 
 import copy
+import hashlib
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,10 +16,13 @@ from lightdal.active import Budget, Learner
 from lightdal.corpus import Ints, Packed, offsets_of
 from lightdal.encoders import Encoder, Projection, cached_features, open_encoder
 from lightdal.errors import InputError
+from lightdal.project.files import digest
+from lightdal.project.folder import FEATURES, TAGGER, taking_turns
 from lightdal.project.labels import Labels
-from lightdal.project.store import Store, taking_turns
+from lightdal.project.store import Store
 from lightdal.storage import (
     Arrays,
+    fingerprint,
     open_model,
     prefixed,
     read_json,
@@ -31,9 +35,9 @@ from lightdal.taggers import CRFTagger, Tagger, TextTagger
 from lightdal.taggers.text import FORMAT as TAGGER_FORMAT
 
 log = logging.getLogger(__name__)
-FEATURES = "features.npy"
-TAGGER = "tagger"
-STAMP = "revision.json"
+STAMP = "stamp.json"
+"""Ties each file of the saved tagger to what it was made from. A count of answers would not do: a
+restored backup or another project can reach the same count with other labels."""
 SENTENCES_PER_CHUNK = 4096
 
 
@@ -52,7 +56,13 @@ class Model:
 
     @cached_property
     def encoder(self) -> Encoder:
-        return open_encoder(self.store.setting("encoder"))
+        try:
+            return open_encoder(self.store.setting("encoder"))
+        except InputError as error:
+            raise InputError(
+                f"{error}. The labels are safe. Put the encoder back, or start anew from them: "
+                f"lightdal init NEW --texts {self.store.folder} --labels ... --encoder E"
+            ) from None
 
     def encoded(self) -> Packed:
         """The encoder's own output. If the cache has lost it, the encoder is needed again."""
@@ -103,35 +113,54 @@ class Model:
         return learner
 
     def current(self) -> Tagger:
-        """The tagger for all labels so far. The saved one is replaced if it is behind or lost."""
-        if tagger := self._saved():
+        """The tagger for all labels so far. The saved one is replaced unless it is just that."""
+        if tagger := self._saved(self.examples(self.store.labels())):
             return tagger
         with taking_turns(self.store.folder):
-            if tagger := self._saved():
-                return tagger
-            folder, revision = self.store.folder / TAGGER, self.store.revision()
-            tagger = self.learner(self.examples(self.store.labels())).tagger
-            _swept(folder / "*")
-            self._save(cast(CRFTagger, tagger), folder)
-            write_json(folder / STAMP, {"format": 1, "revision": revision})
-            return tagger
+            examples = self.examples(self.store.labels())
+            return self._saved(examples) or self._retrained(examples)
 
-    def _save(self, tagger: CRFTagger, folder: Path) -> None:
-        """Only the weights ever change, so no moment has a mixture of two taggers."""
-        try:
-            settings = read_json(folder / "tagger.json", TAGGER_FORMAT)
-        except InputError:
-            TextTagger(self.encoder, self.projection, tagger).save(folder)
-        else:  # The encoder is not even looked for.
-            save_model(folder, "tagger", TAGGER_FORMAT, settings, _arrays(self.projection, tagger))
-
-    def _saved(self) -> Tagger | None:
-        folder = self.store.folder / TAGGER
-        with suppress(InputError):
-            if read_json(folder / STAMP, 1).get("revision") == self.store.revision():
-                with open_model(folder, "tagger", TAGGER_FORMAT) as (_, arrays):
-                    return self._head(arrays)
+    def _saved(self, examples: Mapping[int, Ints]) -> Tagger | None:
+        if self._stamped() != self._stamp(examples):
+            return None
+        with (
+            suppress(InputError),
+            open_model(self.store.folder / TAGGER, "tagger", TAGGER_FORMAT) as (_, arrays),
+        ):
+            return self._head(arrays)
         return None
+
+    def _retrained(self, examples: Mapping[int, Ints]) -> Tagger:
+        """Only the weights ever change, so no moment has a mixture of two taggers."""
+        folder, tagger = self.store.folder / TAGGER, cast(CRFTagger, self.learner(examples).tagger)
+        _swept(folder / "*")
+        if self._stamped().get("settings") == self._stamp({})["settings"]:
+            settings = read_json(folder / "tagger.json", TAGGER_FORMAT)  # It spares the encoder.
+            save_model(folder, "tagger", TAGGER_FORMAT, settings, _arrays(self.projection, tagger))
+        else:
+            TextTagger(self.encoder, self.projection, tagger).save(folder)
+        write_json(folder / STAMP, self._stamp(examples))
+        return tagger
+
+    def _stamped(self) -> dict[str, object]:
+        try:
+            return read_json(self.store.folder / TAGGER / STAMP, 1)
+        except InputError:
+            return {}
+
+    def _stamp(self, examples: Mapping[int, Ints]) -> dict[str, object]:
+        folder, setting = self.store.folder / TAGGER, self.store.setting
+        tags = [(number, codes.tolist()) for number, codes in examples.items()]
+        start = [
+            setting("labels"),
+            setting("encoder"),
+            hashlib.sha256(setting("weights")).hexdigest(),
+        ]
+        return {
+            "format": 1,
+            "settings": fingerprint([start, digest(folder / "tagger.json")]),
+            "weights": fingerprint([tags, digest(folder / "tagger.safetensors")]),
+        }
 
     def _head(self, arrays: Arrays) -> CRFTagger:
         tagset, settings = self.store.tagset, self.store.setting("head")

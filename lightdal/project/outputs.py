@@ -1,19 +1,23 @@
 """The files that a project writes for people: batches and exports."""
 
 import json
+import logging
+import shutil
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from lightdal.corpus import FORMATS, Sentence, label_studio_config, write_corpus
 from lightdal.errors import InputError, require_choice
-from lightdal.project.model import FEATURES, TAGGER
+from lightdal.project.files import digest, name_of
+from lightdal.project.folder import belongs_to_a_project
 from lightdal.project.selection import Batch
-from lightdal.project.store import FILE, Store
-from lightdal.project.teaching import digest
+from lightdal.project.store import Store
 from lightdal.storage import output_folder, replacing
 
+log = logging.getLogger(__name__)
 SUFFIXES = {".conll": "conll", ".json": "label-studio"}
 
 
@@ -24,27 +28,47 @@ def format_for(out: Path, format: str | None) -> str:
 
 
 def require_writable(store: Store, out: Path) -> None:
-    """Neither the project's own files nor a batch that somebody is working in are written over."""
-    path, home = out.resolve(), store.folder.resolve()
+    """A project's own files, its texts and a batch that somebody is working in are refused."""
     if out == Path("-"):
         raise InputError("a project writes to files, not to standard output: name a file")
-    if path.is_dir():
+    if out.is_dir():
         raise InputError(f"{out} is a folder: name a file to write")
-    if any(path.is_relative_to(home / name) for name in (FILE, FEATURES, TAGGER)):
-        raise InputError(f"{out} belongs to the project itself: name another file")
-    if not path.exists():
+    if belongs_to_a_project(out.resolve()):
+        raise InputError(f"{out} belongs to the project that it is in: name another file")
+    if not out.exists():
         output_folder(out.parent)
-    query = "SELECT sentence FROM sent JOIN events ON event = number WHERE file = ?"
-    if (
-        path.is_file()
-        and path.stat().st_size
-        and np.isin(store.column(query, path.as_uri()), store.out(store.labels())).any()
-        and not len(store.column("SELECT number FROM events WHERE digest = ?", digest(path)))
-    ):
+    if out.is_file() and [name_of(out), digest(out)] in store.setting("texts"):
+        raise InputError(f"{out} is one of the project's texts: name another file")
+    if is_still_out(store, out) and not store.kinds_of(digest(out)):
         raise InputError(
             f"{out} is an earlier batch with changes that were never imported: "
             "teach it first, delete it, or name another file"
         )
+
+
+def is_still_out(store: Store, file: Path) -> bool:
+    """Whether a batch went out under this name, and has not all come back."""
+    if not _has_content(file):
+        return False
+    query = "SELECT sentence FROM sent JOIN events ON event = number WHERE file = ?"
+    return bool(np.isin(store.column(query, name_of(file)), store.out(store.labels())).any())
+
+
+def back_up(store: Store, out: Path) -> None:
+    """Anything but the project's own output, unchanged or taught since, may be somebody's work."""
+    query = "SELECT number FROM events WHERE file = ? AND kind != 'teach'"
+    if not _has_content(out) or (
+        len(store.column(query, name_of(out))) and store.kinds_of(digest(out))
+    ):
+        return
+    names = (Path(f"{out.resolve()}.{n}.bak") for n in count(1))
+    with replacing(backup := next(path for path in names if not path.exists())) as draft:
+        shutil.copy2(out, draft)
+    log.info("What %s held is kept as %s", out, backup)
+
+
+def _has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
 
 
 def write_batch(batch: Batch, format: str, out: Path) -> None:

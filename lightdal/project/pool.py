@@ -15,7 +15,6 @@ class Entry(NamedTuple):
     sentence: Sentence
     letters: int
     sketch: bytes
-    copies: int
 
 
 def letters(text: str) -> str:
@@ -28,34 +27,36 @@ def letters_key(text: str) -> int:
     return int.from_bytes(digest[:8], signed=True)
 
 
+def storable(name: str | None) -> str | None:
+    """A file's or a person's name may hold half a character, which SQLite refuses."""
+    return name and name.encode(errors="replace").decode()
+
+
 def gather(sentences: Iterable[Sentence]) -> list[Entry]:
     """Sentences with the same tokens are merged into the first of them.
 
     An id from the input is kept if no other sentence has it. The rest are made from the tokens, so
     that a sentence has the same id in every project.
     """
-    given = [sentence for sentence in sentences if letters("".join(sentence.tokens))]
-    copies = Counter(sentence.tokens for sentence in given)
     first: dict[tuple[str, ...], Sentence] = {}
-    for sentence in given:
-        first.setdefault(sentence.tokens, sentence)
+    for sentence in sentences:
+        if letters("".join(sentence.tokens)):
+            first.setdefault(sentence.tokens, sentence)
     made = [_made_id(sentence) for sentence in first.values()]
     claims = Counter([*made, *(sentence.id for sentence in first.values())])
     pool = []
     for sentence, fallback in zip(first.values(), made, strict=True):
         text, bounds = sentence.layout()
         usable = sentence.id and sentence.id.isprintable() and claims[sentence.id] == 1
-        # A file's name may hold bytes that are not text.
-        document = sentence.document and sentence.document.encode(errors="replace").decode()
         sentence = replace(
             sentence,
             id=sentence.id if usable else fallback,
             text=text,
             bounds=bounds,
-            document=document,
+            document=storable(sentence.document),
+            start=sentence.start if 0 <= sentence.start < 2**63 else 0,
         )
-        tokens = sentence.tokens
-        pool.append(Entry(sentence, letters_key(text), sketch(tokens), copies[tokens]))
+        pool.append(Entry(sentence, letters_key(text), sketch(sentence.tokens)))
     return pool
 
 

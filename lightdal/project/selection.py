@@ -59,7 +59,7 @@ def choose(model: Model, labels: Labels, out: Ints, budget: Budget, strategy: St
 
     # Strategies that change as a budget is spent see this batch as the end of one long run.
     so_far = Budget(int(costs[list(examples)].sum()) + budget.total, budget.unit)
-    turn = len(store.column("SELECT number FROM events WHERE kind = 'select'"))
+    turn = len(store.events("select"))
     learner = model.learner(examples, so_far, turn)
     learner.left = budget.total - int(costs[sampled].sum())
     learner.available[used] = learner.available[store.sample] = False

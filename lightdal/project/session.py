@@ -60,7 +60,7 @@ class Session:
         self.store, self.features = model.store, model.features
         self.event, self.labels = self.store.add_event("annotate"), self.store.labels()
         self.sample, out = set(self.store.sample.tolist()), self.store.out(self.labels)
-        sittings = set(self.store.column("SELECT number FROM events WHERE kind = 'annotate'"))
+        sittings = set(self.store.events("annotate"))
         given = (a for answers in self.labels.answers.values() for a in answers)
         self.history = sorted((a for a in given if a.event in sittings), key=lambda a: a.number)
         self.answered = 0

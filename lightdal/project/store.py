@@ -1,30 +1,31 @@
 """The SQLite file that is a project's source of truth. Rows are only ever added."""
 
 import json
-import logging
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from functools import cache, cached_property
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-from filelock import BaseFileLock, FileLock, Timeout
 
 from lightdal.corpus import Ints, Packed, Sentence, TagSet, offsets_of
 from lightdal.errors import InputError
+from lightdal.project.files import name_of
+from lightdal.project.folder import STORE, require_project
 from lightdal.project.labels import Answer, Labels
 from lightdal.project.pool import Entry
 from lightdal.storage import replacing
 
-log = logging.getLogger(__name__)
-FILE = "project.db"
 FORMAT = 1
 APPLICATION = int.from_bytes(b"LDAL")
 SECONDS_TO_WAIT = 600
-TABLES = ("settings", "sentences", "events", "sent", "answers")
+HISTORY = ("events", "sent", "answers")
+TABLES = ("settings", "sentences", *HISTORY)
+Tables = Mapping[str, Sequence[tuple[Any, ...]]]
+Kind = Literal["select", "release", "teach", "annotate", "export"]
 
 
 class Store:
@@ -33,14 +34,14 @@ class Store:
     def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
         self.folder = folder
         self.sql = connection.execute
-        self._many = connection.executemany
+        self._connection = connection
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """On disk when the block ends. After an error, closing the store takes it all back."""
-        self.sql("BEGIN IMMEDIATE")
-        yield
-        self.sql("COMMIT")
+    def transaction(self, mode: Literal["IMMEDIATE", "DEFERRED"] = "IMMEDIATE") -> Iterator[None]:
+        """On disk when the block ends, and taken back if it fails. `DEFERRED` is for reading."""
+        with self._connection:
+            self.sql(f"BEGIN {mode}")
+            yield
 
     def setting(self, name: str) -> Any:
         (value,) = self.sql("SELECT value FROM settings WHERE name = ?", [name]).fetchone()
@@ -97,9 +98,15 @@ class Store:
             if undoes is None and number not in undone
         )
 
-    def revision(self) -> int:
-        """Grows with every answer."""
-        return self.sql("SELECT coalesce(max(number), 0) FROM answers").fetchone()[0]
+    def history(self) -> Tables:
+        return {table: self.sql(f"SELECT * FROM {table}").fetchall() for table in HISTORY}
+
+    def events(self, kind: Kind) -> list[int]:
+        return self.column("SELECT number FROM events WHERE kind = ?", kind).tolist()
+
+    def kinds_of(self, digest: str | None) -> set[Kind]:
+        """The commands that have written or read a file with this content."""
+        return {kind for (kind,) in self.sql("SELECT kind FROM events WHERE digest = ?", [digest])}
 
     def out(self, labels: Labels) -> Ints:
         """Sentences sent since the last `release` that have not come back."""
@@ -115,13 +122,13 @@ class Store:
         ]
         return np.array(out, np.int64)
 
-    def add_event(self, kind: str, file: Path | None = None, digest: str | None = None) -> int:
-        row = [kind, file and file.resolve().as_uri(), digest]
+    def add_event(self, kind: Kind, file: Path | None = None, digest: str | None = None) -> int:
+        row = [kind, file and name_of(file), digest]
         added = self.sql("INSERT INTO events (kind, file, digest) VALUES (?, ?, ?)", row)
         return added.lastrowid or 0
 
     def add_sent(self, event: int, numbers: Iterable[int]) -> None:
-        self._many("INSERT INTO sent VALUES (?, ?)", [(event, int(n)) for n in numbers])
+        _insert(self._connection, "sent", [(event, int(n)) for n in numbers])
 
     def add_answer(self, answer: Answer, event: int) -> Answer:
         tags, origins = (x and _json(x) for x in (answer.tags, answer.origins))
@@ -140,9 +147,8 @@ class Store:
 
 @contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
-    path = folder / FILE
-    if not path.is_file():
-        raise InputError(f"{folder} is not a project: it has no {FILE}. `lightdal init` makes one.")
+    require_project(folder)
+    path = folder / STORE
     with _connected(path) as connection:
         (application,) = connection.execute("PRAGMA application_id").fetchone()
         (version,) = connection.execute("PRAGMA user_version").fetchone()
@@ -156,27 +162,9 @@ def open_store(folder: Path) -> Iterator[Store]:
         yield Store(folder, connection)
 
 
-@contextmanager
-def taking_turns(folder: Path) -> Iterator[None]:
-    """For work that goes beyond one transaction. The lock can be nested, and dies with us."""
-    lock = _lock(folder.resolve())
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        log.info("Waiting for another command on %s", folder)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-@cache
-def _lock(folder: Path) -> BaseFileLock:
-    return FileLock(folder / ".lock")
-
-
-def create_store(folder: Path, settings: Mapping[str, object], pool: Sequence[Entry]) -> None:
+def create_store(
+    folder: Path, settings: Mapping[str, object], pool: Sequence[Entry], history: Tables
+) -> None:
     """The file appears whole or not at all."""
     schema = (files(__package__) / "schema.txt").read_text("utf-8")
     guards = [
@@ -185,24 +173,28 @@ def create_store(folder: Path, settings: Mapping[str, object], pool: Sequence[En
         for table in TABLES
         for change in ("UPDATE", "DELETE")
     ]
-    with replacing(folder / FILE) as draft, _connected(draft) as connection:
+    tables: Tables = {
+        "settings": [(key, x if isinstance(x, bytes) else _json(x)) for key, x in settings.items()],
+        "sentences": [
+            (number, s.id, len(s), letters, sketch, s.document, s.start, s.text, _json(s.bounds))
+            for number, (s, letters, sketch) in enumerate(pool)
+        ],
+        **history,
+    }
+    with replacing(folder / STORE) as draft, _connected(draft) as connection:
         connection.executescript(
             f"PRAGMA journal_mode = OFF; PRAGMA application_id = {APPLICATION}; "
             f"PRAGMA user_version = {FORMAT}; BEGIN; {schema} {''.join(guards)}"
         )
-        connection.executemany(
-            "INSERT INTO settings VALUES (?, ?)",
-            [(name, x if isinstance(x, bytes) else _json(x)) for name, x in settings.items()],
-        )
-        connection.executemany(
-            "INSERT INTO sentences VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                (number, s.id, len(s), letters, sketch, copies, s.document, s.start, s.text, edges)
-                for number, (s, letters, sketch, copies) in enumerate(pool)
-                for edges in [_json(s.bounds)]
-            ),
-        )
+        for table, rows in tables.items():
+            _insert(connection, table, rows)
         connection.execute("COMMIT")
+
+
+def _insert(connection: sqlite3.Connection, table: str, rows: Sequence[tuple[Any, ...]]) -> None:
+    if rows:
+        places = ",".join("?" * len(rows[0]))
+        connection.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
 
 
 @contextmanager

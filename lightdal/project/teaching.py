@@ -1,6 +1,5 @@
 """From a labelling tool's export to answers. Everything is checked before anything is kept."""
 
-import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,13 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lightdal.corpus import Row, Sentence
-from lightdal.corpus.folders import files_under
 from lightdal.corpus.limits import brief
 from lightdal.corpus.notes import Notes
 from lightdal.corpus.sentence import Tags, runs
 from lightdal.errors import InputError
+from lightdal.project.files import digest
 from lightdal.project.labels import EXPERT, GUIDE, Answer, Labels, conflict, overlaid
 from lightdal.project.matching import change, matches, moved
+from lightdal.project.pool import storable
 from lightdal.project.store import Store
 
 log = logging.getLogger(__name__)
@@ -39,23 +39,15 @@ class Lesson:
     adjusted: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def report(self) -> None:
-        for title, messages in ("Adjusted", self.adjusted), ("Disagreement", self.disagreements):
-            for message in messages:
-                log.info("%s at %s", title, message)
-        for note in self.notes:
-            log.info("Note: %s", note)
-        counts = (f"{n:,}" for n in (self.added, self.corrected, self.unchanged, self.skipped))
-        log.info("Saved %s new sentences; %s corrected, %s unchanged, %s skipped", *counts)
 
-
-def digest(path: Path) -> str:
-    total = hashlib.sha256()
-    for file in files_under(path):
-        for part in (file, file.with_suffix(".ann")):
-            if part.is_file():
-                total.update(part.read_bytes())
-    return total.hexdigest()
+def report(lesson: Lesson) -> None:
+    for title, messages in ("Adjusted", lesson.adjusted), ("Disagreement", lesson.disagreements):
+        for message in messages:
+            log.info("%s at %s", title, message)
+    for note in lesson.notes:
+        log.info("Note: %s", note)
+    counts = (f"{n:,}" for n in (lesson.added, lesson.corrected, lesson.unchanged, lesson.skipped))
+    log.info("Saved %s new sentences; %s corrected, %s unchanged, %s skipped", *counts)
 
 
 class Import:
@@ -74,8 +66,7 @@ class Import:
                 places[answer.sentence] = row.sentence.where
         with self.store.transaction():
             labels = self.store.labels()
-            query = "SELECT number FROM events WHERE kind = 'teach' AND digest = ?"
-            repeated = len(self.store.column(query, self.digest)) > 0
+            repeated = "teach" in self.store.kinds_of(self.digest)
             news = [
                 answer
                 for number, answers in given.items()
@@ -89,7 +80,7 @@ class Import:
         return self.lesson
 
     def _answers(self, row: Row) -> Iterator[Answer]:
-        theirs, where = row.sentence, row.sentence.where
+        theirs, where, person = row.sentence, row.sentence.where, storable(row.annotator)
         if row.status in NOT_LABELS and not (self.confirmed and theirs.tags):
             self.notes.add(NOT_LABELS[row.status], where)
             return
@@ -97,12 +88,13 @@ class Import:
             if not self.skip_unknown:
                 raise InputError(
                     f"{where}: {brief(theirs.layout()[0])} is not a sentence of the project "
-                    f"{self.store.folder}. Was its text edited? --skip-unknown imports the rest."
+                    f"{self.store.folder}. Was its text edited, or is it another project's? "
+                    "--skip-unknown imports the rest."
                 )
             self.notes.add(UNKNOWN, where)
             return
         if theirs.tags is None:
-            yield from (Answer(match.number, annotator=row.annotator) for match in found)
+            yield from (Answer(match.number, annotator=person) for match in found)
             return
         self._require_known_labels(row)
         changes = [change(theirs.layout()[0], *adjustment) for adjustment in row.adjusted]
@@ -116,7 +108,7 @@ class Import:
                 self.notes.add(NOT_LABELS["suggested"], where)
             if any(origins):
                 tags = tuple(origin and tag for tag, origin in zip(tags, origins, strict=True))
-                yield Answer(match.number, tags, origins, row.annotator)
+                yield Answer(match.number, tags, origins, person)
 
     def _origin(self, claimed: str | None, row: Row) -> str | None:
         if row.status == "suggested" or (claimed == "tagger" and self.confirmed):
@@ -142,7 +134,7 @@ class Import:
         before, history = labels.current.get(number), list(labels.answers.get(number, []))
         if not views:
             self.lesson.skipped += 1
-            news = [] if history else answers[-1:]
+            news = [] if labels.settled(number) else answers[-1:]
         else:
             news = self._unheard(answers, history, repeated, where)
         for answer in news:

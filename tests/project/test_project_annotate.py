@@ -3,7 +3,7 @@ import re
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import StringIO
 
 import pytest
@@ -86,9 +86,35 @@ def test_text_cannot_steer_the_terminal_which_is_left_as_it_was(tmp_path, termin
     assert termios.tcgetattr(shown.master)[3] & termios.ECHO
 
 
-def test_without_a_terminal_it_says_so(project, capsys):
+def test_single_keys_work_again_after_a_suspension(project, terminal):
+    import termios
+
+    sitting = terminal(project)
+    mode = termios.tcgetattr(sitting.master)
+    mode[3] |= termios.ICANON  # As a shell leaves it.
+    termios.tcsetattr(sitting.master, termios.TCSANOW, mode)
+    sitting.process.send_signal(signal.SIGCONT)
+    for _ in range(3000):
+        if not termios.tcgetattr(sitting.master)[3] & termios.ICANON:
+            break
+        time.sleep(0.02)
+    assert "Answer 2" in sitting.press("p")
+
+
+@pytest.mark.parametrize("stream", ["stdin", "stdout"])
+def test_without_a_terminal_it_says_so(project, capsys, monkeypatch, stream):
+    monkeypatch.setattr(f"sys.{stream}.isatty", lambda: True)
     assert main(["annotate", str(project.folder)]) == 2
     assert "needs a terminal" in capsys.readouterr().err
+
+
+def test_an_answer_cut_short_by_ctrl_c_is_not_trained_on(project):
+    with sitting(project) as session:
+        answer = session._answer(session.prompt.number, {0: "B-PER"}, "expert")
+        with suppress(KeyboardInterrupt), session.store.transaction():
+            session.store.add_answer(answer, session.event)
+            raise KeyboardInterrupt
+        assert session.store.labels().answers == {}
 
 
 def test_a_patient_expert_is_asked_about_few_tokens_and_gets_a_tagger(gold, tmp_path, exported):

@@ -90,6 +90,16 @@ def test_skips_and_predictions_are_not_labels(small, jsonl, entities, tmp_path):
     assert entities(small) == {CY: []}
 
 
+def test_a_partly_labelled_sentence_that_is_skipped_is_no_longer_out(project_of, jsonl, tmp_path):
+    project = project_of(f"{ANNA}\n{CY}", evaluation=1)
+    partly = [row(text, (0, 2, "PER"), _view_id="ner", answer="accept") for text in (ANNA, CY)]
+    project.teach(jsonl(partly))
+    (sampled,) = project.select(2, tmp_path / "batch")
+    project.teach(jsonl([task(sampled.text, annotation(1, was_cancelled=True))]))
+    status = project.status()
+    assert (status["out_sentences"], status["labelled_sentences"]) == (0, 2)
+
+
 def test_empty_doccano_rows_count_only_when_confirmed(small, jsonl, entities):
     export = jsonl(
         [{"id": 1, "text": BO, "label": [[3, 5, "PER"]]}, {"id": 2, "text": CY, "label": []}]
