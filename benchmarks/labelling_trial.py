@@ -14,7 +14,7 @@ import tempfile
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,6 +32,16 @@ ARMS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {  # Options of init, a
     "--strategy random": ({}, {"strategy": "random"}),
     "--strategy random, --evaluation 0": ({"evaluation": 0}, {"strategy": "random"}),
 }
+
+
+class Outcome(NamedTuple):
+    """Scores are in points. Without a sample, the interval of `status` is NaN."""
+
+    trained_tokens: int
+    test: float
+    rest: float
+    low: float
+    high: float
 
 
 def raw_text(sentences: Iterable[Sentence]) -> tuple[str, list[Span]]:
@@ -67,6 +77,22 @@ def annotate(batch: Path, gold: list[Span]) -> None:
     batch.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
 
 
+def report(outcomes: dict[str, list[Outcome]]) -> None:
+    print("\n| Project | Trains on | Test F1 | The defaults' lead |\n|---|---|---|---|")
+    scores = {arm: np.array([run.test for run in runs]) for arm, runs in outcomes.items()}
+    for arm, runs in outcomes.items():
+        f1, lead = estimate(scores[arm]), estimate(scores["defaults"] - scores[arm])
+        gap = "" if arm == "defaults" else f"{lead.mean:+.1f} ± {lead.margin:.1f}"
+        tokens = np.mean([run.trained_tokens for run in runs])
+        print(f"| {arm} | {tokens:,.0f} tokens | {f1.mean:.1f} ± {f1.margin:.1f} | {gap} |")
+    rest = np.mean([run.rest for run in outcomes["defaults"]])
+    print(f"\nOn the rest of their own text the defaults score {rest:.1f}.")
+    if judged := [run for runs in outcomes.values() for run in runs if not np.isnan(run.low)]:
+        margin = np.mean([run.high - run.low for run in judged]) / 2
+        held = sum(run.low <= run.rest <= run.high for run in judged)
+        print(f"The interval of status, ±{margin:.0f}, held that score in {held} of {len(judged)}.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", default="conll2002/nl")
@@ -85,7 +111,7 @@ def main() -> None:
         scorer = Scorer(Packed.of([tagset.encode(s.tags or ()) for s in corpus.test]), tagset)
         return 100 * scorer(tagger.head.predict(tagger.projection(test)).best_tags())
 
-    def trial(seed: int, init: dict[str, Any], select: dict[str, Any]) -> float:
+    def trial(seed: int, init: dict[str, Any], select: dict[str, Any]) -> Outcome:
         with tempfile.TemporaryDirectory() as name:
             raw, batch = Path(name, "raw.txt"), Path(name, "batch.jsonl")
             raw.write_text(text, "utf-8", newline="")
@@ -95,20 +121,18 @@ def main() -> None:
                 annotate(batch, gold)
                 project.teach(batch)
             status, f1, rest = project.status(), score(project), score_on_the_rest(project, gold)
-        said = status["f1"] and "{score:.3f} ({low:.3f} to {high:.3f})".format_map(status["f1"])
+        said = status["f1"] or {"low": np.nan, "high": np.nan}
+        trained = status["curve"][-1]["tokens"] if status["curve"] else status["read_tokens"]
+        outcome = Outcome(trained, f1, 100 * rest, 100 * said["low"], 100 * said["high"])
         print(f"  seed {seed}: {status['read_tokens']} tokens, test F1 {f1:.1f}", end=", ")
-        print(f"on the rest {rest:.3f}, status {said}")
-        return f1
+        print(f"on the rest {outcome.rest:.1f}, status {outcome.low:.1f} to {outcome.high:.1f}")
+        return outcome
 
-    scores = {}
+    outcomes = {}
     for arm, (init, select) in ARMS.items():
         print(arm, flush=True)
-        scores[arm] = np.array([trial(seed, init, select) for seed in range(args.seeds)])
-    print("\n| Project | Test F1 | The defaults' lead |\n|---|---|---|")
-    for arm, values in scores.items():
-        f1, lead = estimate(values), estimate(scores["defaults"] - values)
-        gap = "" if arm == "defaults" else f"{lead.mean:+.1f} ± {lead.margin:.1f}"
-        print(f"| {arm} | {f1.mean:.1f} ± {f1.margin:.1f} | {gap} |")
+        outcomes[arm] = [trial(seed, init, select) for seed in range(args.seeds)]
+    report(outcomes)
 
 
 if __name__ == "__main__":
