@@ -28,19 +28,26 @@ BRING_YOUR_OWN = {
 }
 
 
+def on_disk(name: str) -> Path | None:
+    """The file or folder of this name, as given or else under LIGHTDAL_DATA."""
+    for root in ("", os.environ.get("LIGHTDAL_DATA", "")) if name else ():
+        # Unlike Path's methods, these do not raise for a name that is too long or not allowed.
+        if os.path.exists(path := os.path.expanduser(os.path.join(root, name))):  # noqa: PTH110, PTH111, PTH118
+            return Path(path)
+    return None
+
+
 def find(name: str) -> Path | None:
     """The file or folder, downloaded if need be; None for a bundled sample."""
-    root = os.environ.get("LIGHTDAL_DATA")
     if not name:
         raise InputError("the name of the file or corpus is empty")
-    for path in [name, *([os.path.join(root, name)] if root else [])]:  # noqa: PTH118
-        # Unlike Path's methods, these answer False for a name that is too long or not allowed.
-        if os.path.exists(expanded := os.path.expanduser(path)):  # noqa: PTH110, PTH111
-            return Path(expanded)
+    if path := on_disk(name):
+        return path
     if name in SAMPLES:
         return None
     if name in CATALOGUE:
         return download(name, CATALOGUE[name])
+    root = os.environ.get("LIGHTDAL_DATA")
     state = f"LIGHTDAL_DATA is {root}" if root else "LIGHTDAL_DATA is not set"
     if name in BRING_YOUR_OWN:
         source, files = BRING_YOUR_OWN[name]
@@ -49,9 +56,12 @@ def find(name: str) -> Path | None:
             f"{source}\nPut {files} in DIR/{name} and set LIGHTDAL_DATA=DIR. "
             "Or use a corpus that downloads itself, such as uner/da_ddt or wnut17."
         )
+    if "://" in name:
+        raise InputError(f"{name} is a URL: download the file and name that")
     if Path(name).suffix or Path(name).is_absolute():
         raise InputError(f"{name}: no such file or folder")
     raise InputError(
         f"{name}: no such file, folder or corpus ({state}). "
-        f"These need no files: {', '.join([*SAMPLES, *CATALOGUE])}."
+        f"These need no files: {', '.join([*SAMPLES, *CATALOGUE])}. "
+        f"These need yours: {', '.join(BRING_YOUR_OWN)}."
     )

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import logging
+import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ from lightdal.errors import InputError
 
 log = logging.getLogger(__name__)
 LANGUAGE_PREFIX = re.compile(r"^[a-z]{2,3}:(?=.)")
+LARGEST = 1e30  # Sums of such numbers are still finite in float32.
+HEADER = re.compile(r"\d{1,12} \d{1,12}")
 
 
 class VectorEncoder:
@@ -26,9 +29,10 @@ class VectorEncoder:
     """
 
     def __init__(self, path: Path) -> None:
-        path = path.expanduser()  # No shell expands the ~ in vectors:~/file.
+        path = Path(os.path.expanduser(path))  # noqa: PTH111  No shell does so in vectors:~/file.
         if not path.is_file():
-            raise InputError(f"the word vectors {path} do not exist")
+            problem = "are a folder: write vectors:FILE" if path.is_dir() else "do not exist"
+            raise InputError(f"the word vectors {path} {problem}")
         self.path = path.resolve()
         self.name = f"vectors:{self.path}"
         self._warned = False
@@ -74,7 +78,7 @@ class VectorEncoder:
             fields = [field for field in line.rstrip("\n").replace("\t", " ").split(" ") if field]
             if not fields:
                 continue
-            if not width and len(fields) == 2 and all(map(str.isdecimal, fields)):
+            if not width and HEADER.fullmatch(" ".join(fields)):
                 promised, width = map(int, fields)
                 continue
             width = width or max(len(fields) - 1, 1)
@@ -85,7 +89,7 @@ class VectorEncoder:
                 vector = np.empty(0, np.float32)
             # A word may hold spaces, but one that ends in a decimal is a row that is too long.
             spills = len(fields) > width + 1 and re.fullmatch(r"-?\d+\.\d+", fields[-width - 1])
-            if len(fields) <= width or spills or np.isfinite(vector).sum() != width:
+            if len(fields) <= width or spills or (abs(vector) < LARGEST).sum() != width:
                 raise InputError(f"{self.path}:{number}: expected a word and {width} numbers")
             found += 1
             yield " ".join(fields[:-width]), vector

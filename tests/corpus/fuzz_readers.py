@@ -2,10 +2,13 @@
 
 Small valid files are mutated and read. The only acceptable failure is a short InputError that
 names the file. Whatever does read must be well formed, and must survive each output format.
+`lists` stands for the readers of gazetteers, tag dictionaries and word vectors.
 """
 
 import argparse
+import gzip
 import json
+import logging
 import random
 import re
 import shutil
@@ -13,10 +16,18 @@ import sys
 import tempfile
 import time
 import traceback
+import warnings
 from pathlib import Path
 
-from lightdal.corpus import FORMATS, read_corpus, write_corpus
+import numpy as np
+
+from lightdal.corpus.read import read_corpus
+from lightdal.corpus.tagset import TagSet
+from lightdal.corpus.write import FORMATS, write_corpus
+from lightdal.encoders.vectors import VectorEncoder
 from lightdal.errors import InputError
+from lightdal.leaqi.guides.dictionary import open_dictionary
+from lightdal.leaqi.guides.gazetteer import open_gazetteer
 
 TEXT = "Zoë 😀 flew to New York.\r\nShe left."
 SPAN = {"start": 14, "end": 22, "label": "LOC"}
@@ -63,40 +74,34 @@ SEEDS = {
     ]),
     "text": ("a.txt", [TEXT, "他去了北京。Dr. Who, of\nthe U.S., wrote to a@b.org!\n\nสวัสดี 1,5"]),
 }  # fmt: skip
-PIECES = [
-    *"\t\n\r #\"',;[]{}\\-_0.。😀\x85\xa0\u2028\u200d\u0301\ufeff\x1b\x1c²",
-    "\n\n",
-    "B-",
-    "I-X",
-    "O",
-]
+# For each kind of list: files' names, and contents to start from.
+LISTS = {
+    "gazetteer": [
+        ("a.tsv", "name\tlabel\nNew York\tLOC\n# People\nZoë\tperson\n"),
+        ("a.csv", 'LOC,"New York, NY"\n;;\nPER,Zoë\n'),
+        ("a.jsonl", [{"label": "LOC", "pattern": [{"lower": "new"}, {"lower": "york"}]},
+                     {"label": "PER", "pattern": "Zoë"}]),
+        ("cities.lst", "New York:ISO2=US\nRome\n"),
+        ("gate/lists.def", "a.lst:person_first:female\nb.lst:location:city\n"),
+    ],
+    "dictionary": [("a.tsv", "flew\tVERB\n.\t.\nto\t_\n"), ("a.txt", "flew VERB\nYork X\n")],
+    "mapping": [("a.tsv", "V\tVERB\nN\t_\n")],
+    "vectors": [
+        ("a.vec", "3 2\nen:flew 0.5 -1e-3\nde:flew 9e29 2\nen:New York 1 2\n"),
+        ("a.txt.gz", "flew 0.5 1 2\n. -1.5 0 7 \n"),
+    ],
+}  # fmt: skip
+READERS = [*SEEDS, "lists"]
+PIECES = [*"\t\n\r #\"',;:=*[]{}\\-_0.。😀\x85\xa0\u2028\u200d\u0301\ufeff\x1b\x1c²"]
+PIECES += ["\n\n", "B-", "I-X", "O", "nan", "e99"]
 PIECES += ["-DOCSTART-", "\\ud83d", "9" * 30, "-1", "null", "text", "# text = ", "T1\t"]
-VALUES = [
-    None,
-    True,
-    -1,
-    0,
-    1,
-    5,
-    10**30,
-    1.5,
-    float("nan"),
-    float("inf"),
-    "",
-    " ",
-    "O",
-    "I-X",
-    "x y",
-]
+VALUES = [None, True, -1, 0, 1, 5, 10**30, 1.5, float("nan"), float("inf")]
+VALUES += ["", " ", "O", "I-X", "x y"]
 VALUES += [[], {}, [[]], [None], [1], ["a"], [{}], {"text": 1}, [0, 1, "X"], "\ud83d", "\0", "a\nb"]
 KEYS = ["text", "tokens", "tags", "spans", "label", "data", "answer", "plain", "origins", "result"]
 OPTIONS = [{"tag_field": f} for f in ("-1", "2", "tags", "spans", "NER")]
-OPTIONS += [
-    {"text_field": "1"},
-    {"text_field": "text"},
-    {"tag_names": "O,B-X"},
-    {"encoding": "cp1251"},
-]
+OPTIONS += [{"text_field": "1"}, {"text_field": "text"}]
+OPTIONS += [{"tag_names": "O,B-X"}, {"encoding": "cp1251"}]
 
 
 def mutate_value(value, rng):
@@ -132,18 +137,14 @@ def mutate(seed, name, rng):
     return bytes(data)
 
 
-def check(path, options, format):
-    """Whether the file read."""
-    copy = path.with_name(f"copy.{format}")
-    try:
-        corpus = read_corpus(path, **options)
-        written = write_corpus(corpus, format, copy)
-    except InputError as error:
-        message = str(error)
-        assert str(path.parent) in message, message
-        assert len(message) < 600, message
-        assert not re.search(r"[\x00-\x1f]", message), message
-        return False
+def corpus_case(reader, folder, rng):
+    name, seeds = SEEDS[reader]
+    if reader == "brat":
+        (folder / "a.txt").write_bytes(TEXT.encode())
+    (folder / name).write_bytes(mutate(rng.choice(seeds), name, rng))
+    options, format = rng.choice(OPTIONS) if rng.random() < 0.2 else {}, rng.choice(FORMATS)
+    corpus = read_corpus(folder / name, **options)
+    written = write_corpus(corpus, format, copy := folder / f"copy.{format}")
     for sentence in corpus:
         text, bounds = sentence.layout()
         assert sentence.tokens
@@ -151,39 +152,73 @@ def check(path, options, format):
         assert tuple(text[start:end] for start, end in bounds) == sentence.tokens
     # Odd plain tags, and a lone column of odd tokens, can rightly be read in more than one way.
     if written == len(corpus) and all(s.tags and not s.is_plain for s in corpus):
-        again = read_corpus(copy)
+        try:
+            again = read_corpus(copy)
+        except InputError as error:
+            raise AssertionError("what was written does not read") from error
         strip = str.strip if format == "conll" else str
         tokens = [[list(map(strip, s.tokens)) for s in c] for c in (corpus, again)]
         assert tokens[0] == tokens[1]
         assert [s.tags for s in again] == [s.tags for s in corpus]
-    return True
+
+
+def list_case(_, folder, rng):
+    kind = rng.choice(list(LISTS))
+    name, seed = rng.choice(LISTS[kind])
+    path, data = folder / name, mutate(seed, name, rng)
+    if name.endswith(".gz"):
+        data = gzip.compress(data, mtime=0)[: rng.choice([None, None, None, 20, -3])]
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(data)
+    if kind == "vectors":
+        vectors = VectorEncoder(path).encode([TOKENS])
+        assert len(vectors) == len(TOKENS)
+        assert np.isfinite(vectors).all()
+        return
+    (other := path.with_name("a.lst")).write_text("flew\tV\n" if kind == "mapping" else "Zo\n")
+    if kind == "gazetteer":
+        tagset = TagSet(("PER", "LOC"))
+        guide = open_gazetteer(path, tagset.labels)
+    else:
+        tagset = TagSet(("VERB", "PUNCT", "X"), "plain")
+        files = (other, path) if kind == "mapping" else (path, None)
+        guide = open_dictionary(files[0], tagset, files[1])
+    (tags,) = guide.suggest([TOKENS])
+    assert len(tags) == len(TOKENS)
+    assert set(tags) <= {None, *tagset.names}
 
 
 def fuzz(reader, folder, rng):
     """Yield for each case whether it read. A failing case is left in `folder`."""
-    name, seeds = SEEDS[reader]
-    if reader == "brat":
-        (folder / "a.txt").write_bytes(TEXT.encode())
     while True:
-        (folder / name).write_bytes(mutate(rng.choice(seeds), name, rng))
-        yield check(
-            folder / name, rng.choice(OPTIONS) if rng.random() < 0.2 else {}, rng.choice(FORMATS)
-        )
+        try:
+            (list_case if reader == "lists" else corpus_case)(reader, folder, rng)
+        except InputError as error:
+            message = str(error)
+        else:
+            yield True
+            continue
+        assert str(folder) in message, message
+        assert len(message) < 600, message
+        assert not re.search(r"[\x00-\x1f]", message), message
+        yield False
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("readers", nargs="*", metavar="READER", help=", ".join(SEEDS))
-    parser.add_argument("--seconds", type=float, default=600, help="for each reader")
+    parser.add_argument("readers", nargs="*", metavar="READER", help=", ".join(READERS))
+    parser.add_argument("--seconds", type=float, default=600, help="of processor time for each")
     parser.add_argument("--seed", type=int, default=0)
     args, failed = parser.parse_args(), False
-    for reader in args.readers or SEEDS:
-        folder, outcomes = Path(tempfile.mkdtemp(prefix=f"fuzz-{reader}-")), []
-        end = time.monotonic() + args.seconds
+    warnings.simplefilter("error")
+    logging.disable()
+    for reader in args.readers or READERS:
+        folder, outcomes = Path(tempfile.mkdtemp(prefix=f"fuzz-{reader}-")).resolve(), []
+        end = time.process_time() + args.seconds
         try:
             for outcome in fuzz(reader, folder, random.Random(args.seed)):
                 outcomes.append(outcome)
-                if time.monotonic() > end:
+                if time.process_time() > end:
                     break
         except Exception:
             traceback.print_exc(-3)

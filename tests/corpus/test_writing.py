@@ -128,6 +128,6 @@ def test_convert(file, capsys):
     assert path.read_bytes() == "Zoë\tB-PER\nran\tO\n\n".encode()
 
 
-@pytest.mark.parametrize("reader", FUZZ["SEEDS"])
+@pytest.mark.parametrize("reader", FUZZ["READERS"])
 def test_a_little_fuzzing(tmp_path, reader):
     assert set(islice(FUZZ["fuzz"](reader, tmp_path, random.Random(1)), 150)) == {True, False}

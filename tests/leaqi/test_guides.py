@@ -52,7 +52,9 @@ def test_the_longest_name_wins(text, expected):
         '\ufeffname,label\nNew York,LOC\n"Acme, Inc.",ORG\n',
         "New York;loc\nAcme, Inc.;org\n",
         "New York LOC\nAcme, Inc. ORG\n",
+        'New York,LOC,a city\n"Acme, Inc.",ORG,\n',
         '{"label": "LOC", "pattern": [{"lower": "new"}, {"lower": "york"}]}\n'
+        '{"label": "ORG", "pattern": [{"shape": "x"}]}\n{"label": "ORG", "pattern": [{}]}\n'
         '{"label": "ORG", "pattern": "Acme, Inc."}\n',
     ],
 )
@@ -70,7 +72,7 @@ def test_a_folder_of_lists_with_and_without_an_index(tmp_path):
     assert tags(opened(tmp_path / "cities.txt"), text) == "O O O O B-LOC"
     (tmp_path / "lists.def").write_text("a.lst:person_first:female\nabsent.lst:location\n")
     assert tags(opened(tmp_path), text) == "O B-PER I-PER O B-LOC"
-    with pytest.raises(InputError, match=r"cities, country_adj, person_first.*DRUG\.txt"):
+    with pytest.raises(InputError, match=r"cities', 'country_adj', 'person_first.*DRUG\.txt"):
         open_gazetteer(tmp_path, ["DRUG"])
 
 

@@ -1,15 +1,18 @@
 """A guide that looks each word up in a tag dictionary."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from lightdal.corpus import TagSet
+from lightdal.corpus.limits import brief
 from lightdal.encoders import Words
 from lightdal.errors import InputError
 from lightdal.leaqi.guides.files import located, numbered_lines, two_columns
 from lightdal.storage import PathLike
 
+log = logging.getLogger(__name__)
 UNIVERSAL_TO_UD = {".": "PUNCT", "CONJ": "CCONJ", "PRT": "PART"}
 """Where the older set of twelve universal tags differs in name from Universal Dependencies."""
 NO_TAG = "_"
@@ -45,14 +48,16 @@ def _entries(
     for number, word, given in _pairs(path, encoding):
         if (tag := renamed.get(given, given)) != NO_TAG and tag not in tagset.codes:
             raise InputError(
-                f"{path}:{number}: the guide's tag {tag!r} is not among {', '.join(tagset.names)}. "
+                f"{path}:{number}: the guide's tag {brief(tag)} is not among "
+                f"{', '.join(tagset.names)}. "
                 f"Map it to one of these, or to {NO_TAG}, with dictionary:FILE,MAPPING."
             )
         yield word, None if tag == NO_TAG else tag
 
 
 def _pairs(path: Path, encoding: str | None) -> Iterator[tuple[int, str, str]]:
-    lines = dict(numbered_lines(path, encoding))
+    if not (lines := dict(numbered_lines(path, encoding))):
+        log.warning("%s is empty, so it says nothing about any word", path)
     for number, cells in zip(lines, two_columns(list(lines.values())), strict=True):
         if cells is None:
             raise InputError(f"{path}:{number}: expected two columns, with a tab between")

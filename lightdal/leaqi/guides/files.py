@@ -1,27 +1,32 @@
 """The small text files that guides are made from."""
 
 import csv
+import logging
 import os
 from pathlib import Path
 
-from lightdal.corpus.decoding import read_text
+from lightdal.corpus.names import on_disk
 from lightdal.corpus.notes import Notes
+from lightdal.corpus.source import Options, Source
 from lightdal.errors import InputError
 from lightdal.storage import PathLike
+
+log = logging.getLogger(__name__)
 
 
 def located(path: PathLike, what: str) -> Path:
     """As given, or else under LIGHTDAL_DATA, where corpora are looked up too."""
-    for root in ("", os.environ.get("LIGHTDAL_DATA", "")) if os.fspath(path) else ():
-        if (found := Path(root, Path(path).expanduser())).exists():
-            return found
+    if found := on_disk(os.fspath(path)):
+        return found
     raise InputError(f"the {what} {os.fspath(path)!r} was not found, here or under LIGHTDAL_DATA")
 
 
 def numbered_lines(path: Path, encoding: str | None) -> list[tuple[int, str]]:
     """Those that are neither blank, nor a spreadsheet's empty row, nor a comment."""
-    text = read_text(path, encoding, Notes()).replace("\r\n", "\n").replace("\r", "\n")
-    lines = enumerate((line.strip() for line in text.split("\n")), 1)
+    source = Source(path, Options(encoding), Notes(), path)
+    lines = enumerate(map(str.strip, source.lines), 1)
+    for note in source.notes:
+        log.info("%s: %s", path, note)
     return [(n, line) for n, line in lines if line.strip(";,") and not line.startswith("# ")]
 
 
@@ -33,7 +38,7 @@ def two_columns(lines: list[str]) -> list[tuple[str, str] | None]:
 
 def _two_cells(line: str, mark: str) -> tuple[str, str] | None:
     if mark in ";," and mark in line:
-        cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=mark))
+        cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=mark))[:2]
     else:
         cells = line.rsplit(None, 1) if mark == " " else line.split(mark)[:2]
     cells = [cell.strip() for cell in cells if cell.strip()]

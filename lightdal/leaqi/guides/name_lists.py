@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from lightdal.corpus.folders import files_under
+from lightdal.corpus.limits import brief
 from lightdal.errors import InputError
 from lightdal.leaqi.guides.files import located, numbered_lines, two_columns
 from lightdal.storage import PathLike
@@ -62,7 +63,7 @@ def _folder(folder: Path, labels: Sequence[str], encoding: str | None) -> Iterat
         listed = {folder / row[0]: row[1] for row in rows if len(row) > 1}
         kinds = {file: listed.get(file, kind) for file, kind in kinds.items()}
     found = {file: label_for(kind, labels) for file, kind in kinds.items()}
-    if unmatched := ", ".join(sorted({kinds[file] for file in kinds if not found[file]})):
+    if unmatched := ", ".join(sorted({brief(kinds[file]) for file in kinds if not found[file]})):
         if not any(found.values()):
             raise InputError(
                 f"the lists in {folder} have the types {unmatched}, and the labels are "
@@ -80,8 +81,10 @@ def _table(file: Path, labels: Sequence[str], encoding: str | None) -> Iterator[
     """Name and label in either order, or Prodigy's patterns. A list named after a label is one."""
     lines = numbered_lines(file, encoding)
     texts = [line for _, line in lines]
-    cells = map(_pattern, texts) if texts and texts[0].startswith("{") else two_columns(texts)
-    rows = list(zip((number for number, _ in lines), cells, strict=True))
+    if texts and texts[0].startswith("{"):
+        rows = _patterns(file, lines)
+    else:
+        rows = list(zip((number for number, _ in lines), two_columns(texts), strict=True))
     matches = [sum(bool(row and label_for(row[i], labels)) for _, row in rows) for i in (0, 1)]
     if 2 * max(matches) < len(rows) and (own := label_for(file.stem, labels)):
         yield from ((own, FEATURES.sub("", line)) for _, line in lines)
@@ -94,16 +97,28 @@ def _table(file: Path, labels: Sequence[str], encoding: str | None) -> Iterator[
             yield label, name
         elif number != rows[0][0] or not {"label", "type", "tag"} & {*map(str.lower, row)}:
             raise InputError(
-                f"{file}:{number}: the gazetteer's label {kind!r} is not among {', '.join(labels)}"
+                f"{file}:{number}: the gazetteer's label {brief(kind)} is not among "
+                f"{', '.join(labels)}"
             )
 
 
-def _pattern(line: str) -> tuple[str, str] | None:
-    try:
-        row = json.loads(line)
-        pattern = row["pattern"]
-        if not isinstance(pattern, str):
-            pattern = " ".join(str(next(iter(token.values()))) for token in pattern)
-        return pattern, str(row["label"])
-    except (ValueError, LookupError, TypeError, AttributeError, StopIteration, RecursionError):
-        return None
+def _patterns(file: Path, lines: list[tuple[int, str]]) -> list[tuple[int, tuple[str, str] | None]]:
+    rows: list[tuple[int, tuple[str, str] | None]] = []
+    for number, line in lines:
+        try:
+            row = json.loads(line)
+            pattern, label = row["pattern"], str(row["label"])
+            words = [pattern] if isinstance(pattern, str) else [_word(token) for token in pattern]
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise InputError(f'{file}:{number}: expected JSON with "pattern" and "label"') from None
+        if all(words):
+            rows.append((number, (" ".join(words), label)))
+    if left_out := len(lines) - len(rows):
+        log.info("%s: patterns left out, since they are rules and not names: %d", file, left_out)
+    return rows
+
+
+def _word(token: dict[str, object]) -> str:
+    """The word that a token's pattern asks for, or "" if it asks for anything else."""
+    words = [word for key, word in token.items() if key.lower() in ("lower", "orth", "text")]
+    return words[0] if len(words) == len(token) == 1 and isinstance(words[0], str) else ""
