@@ -10,7 +10,6 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from lightdal.cli.reading import add_reading_options, reading_options
-from lightdal.errors import InputError
 
 if TYPE_CHECKING:
     from lightdal.metrics import Summary
@@ -38,28 +37,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from lightdal.corpus import Corpus, read_corpus
+    from lightdal.corpus.source import Options
     from lightdal.metrics.corpora import score_corpus
+    from lightdal.metrics.sides import one_file, two_files
 
-    def read(path: str, field: str | None) -> Corpus:
-        corpus = read_corpus(path, **reading_options(args) | {"tag_field": field}, repair=False)
-        return corpus.test if corpus.splits else corpus
-
-    if args.predicted:
-        gold = read(args.gold, args.tag_field)
-        predicted = read(args.predicted, args.predicted_field or args.tag_field)
+    options = Options.of(**reading_options(args))
+    if args.predicted is None:
+        gold, predicted = one_file(args.gold, options, args.predicted_field)
     else:
-        try:
-            gold = read(args.gold, args.tag_field or "-2")
-            predicted = read(args.gold, args.predicted_field or "-1")
-            if all(sentence.tags is None for sentence in gold):
-                raise InputError(f"{args.gold} does not have two columns of tags")
-        except InputError as error:
-            raise InputError(
-                f"{error}\nOne file needs rows of a token, its gold tag and its predicted tag. "
-                "Otherwise name two: lightdal score GOLD PREDICTED"
-            ) from None
-
+        gold, predicted = two_files(args.gold, args.predicted, options, args.predicted_field)
     summary = score_corpus(gold, predicted, strict=args.strict)
     if args.json:
         by_type = {label: score._asdict() for label, score in summary.by_type.items()}

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import overload
 
+from lightdal.corpus.limits import brief
 from lightdal.corpus.notes import Notes
 from lightdal.corpus.schemes import to_iob2
 from lightdal.corpus.sentence import Sentence
@@ -18,11 +20,12 @@ class Corpus(Sequence[Sentence]):
     """
 
     def __init__(
-        self, sentences: Iterable[Sentence], name: str = "corpus", notes: Iterable[str] = ()
+        self, sentences: Iterable[Sentence], name: str = "corpus", *, notes: Iterable[str] = ()
     ) -> None:
         given, changes = list(sentences), Notes()
         if not all(isinstance(sentence, Sentence) for sentence in given):
             raise InputError("a Corpus is made of Sentence(tokens, tags) objects")
+        _require_strings(given)
         tags = to_iob2(
             [sentence.tags or () for sentence in given],
             changes,
@@ -81,10 +84,18 @@ class Corpus(Sequence[Sentence]):
         return f"<Corpus {self.name}: {content}>"
 
 
+def _require_strings(sentences: list[Sentence]) -> None:
+    tags = {tag for sentence in sentences for tag in sentence.tags or ()} - {None}
+    tokens = chain.from_iterable(sentence.tokens for sentence in sentences)
+    for value in chain(tags, tokens):
+        if not isinstance(value, str):
+            raise InputError(f"tokens and tags must be strings, not {brief(value)}")
+
+
 class FileCorpus(Corpus):
     """Sentences from a reader, which has dealt with their tags."""
 
-    def __init__(self, sentences: list[Sentence], name: str, notes: Iterable[str]) -> None:
+    def __init__(self, sentences: list[Sentence], name: str, *, notes: Iterable[str]) -> None:
         self._sentences, self.name, self._notes = sentences, name, tuple(notes)
 
 

@@ -66,13 +66,32 @@ def split_of(name: str) -> str | None:
 
 def find_splits(folder: Path) -> dict[str, list[Path]]:
     """The files or subfolders of each split. Empty for a folder of documents."""
+    splits, others = _by_split(folder)
+    if _is_corpus(splits, others):
+        if others:
+            names = brief([path.name for path in others])
+            log.info("%s: not read, since they name no split: %s", folder, names)
+        return splits
+    for inner in filter(Path.is_dir, others):
+        if len((found := _by_split(inner))[0]) > 1 and _is_corpus(*found):
+            raise InputError(
+                f"{folder} is not a corpus, but holds one, whose splits would be mixed: "
+                f"name {inner} or another folder inside it"
+            )
+    if splits:
+        names = brief([path.name for paths in splits.values() for path in paths])
+        log.info("%s: all its files are joined, since only %s name a split", folder, names)
+    return {}
+
+
+def _by_split(folder: Path) -> tuple[dict[str, list[Path]], list[Path]]:
+    """The entries that name each split, and the others."""
     found = [(split_of(path.name), path) for path in entries(folder)]
     splits = {name: [path for split, path in found if split == name] for name in SPLITS}
-    splits = {name: paths for name, paths in splits.items() if paths}
-    others = [path.name for split, path in found if split is None]
-    # Documents called "test results" and "train times" do not make their folder a corpus.
-    if not splits or len(others) > OTHER_FILES[len(splits)]:
-        return {}
-    if others:
-        log.info("%s: not read, since they name no split: %s", folder, brief(others))
-    return splits
+    others = [path for split, path in found if split is None]
+    return {name: paths for name, paths in splits.items() if paths}, others
+
+
+def _is_corpus(splits: dict[str, list[Path]], others: list[Path]) -> bool:
+    """Documents called "test results" and "train times" do not make their folder a corpus."""
+    return bool(splits) and len(others) <= OTHER_FILES[len(splits)]

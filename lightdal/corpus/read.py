@@ -17,7 +17,7 @@ from lightdal.corpus.recognition import rows_of
 from lightdal.corpus.row import Row
 from lightdal.corpus.sentence import Sentence
 from lightdal.corpus.source import Options, Source
-from lightdal.corpus.splitting import split_text
+from lightdal.corpus.splitting import split_document
 from lightdal.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,6 @@ def read_corpus(
     tag_field: str | int | None = None,
     text_field: str | int | None = None,
     tag_names: str | Sequence[str] | None = None,
-    repair: bool = True,
 ) -> Corpus:
     """Read a file in any supported format, a folder, or a corpus such as `uner/da_ddt`.
 
@@ -49,10 +48,12 @@ def read_corpus(
         tag_field: Where the tags are: a key, a header, or a column counted from 1 or from -1.
         text_field: Where the text or the tokens are, in the same way.
         tag_names: What the integer tags 0, 1, ... mean.
-        repair: False keeps ill-formed entities and `S-` and `E-` marks, for strict scoring.
     """
-    options = Options.of(encoding, tag_field, text_field, tag_names, repair)
-    name = os.fspath(path_or_name)
+    options = Options.of(encoding, tag_field, text_field, tag_names)
+    return open_corpus(os.fspath(path_or_name), options)
+
+
+def open_corpus(name: str, options: Options) -> Corpus:
     if (path := names.find(name)) is None:
         return SplitCorpus(name, {split: partial(_sample, name, split) for split in SPLITS})
     if not path.is_dir() or not (splits := find_splits(path)):
@@ -119,7 +120,7 @@ def _corpus(name: str, paths: list[Path], options: Options) -> Corpus:
     last: Row | None = None
     for row in _rows(paths, options, notes):
         where = row.sentence.where
-        if row.status in STATUS_NOTES:
+        if row.status in STATUS_NOTES and not (options.predictions and row.status == "suggested"):
             notes.add(STATUS_NOTES[row.status], where)
         if row.status in ("skipped", "rejected"):
             continue
@@ -134,13 +135,13 @@ def _corpus(name: str, paths: list[Path], options: Options) -> Corpus:
         notes.add("sentences without tags", unlabelled[0].where, len(unlabelled))
     # Each file's tags are in order, but the files of a folder may not agree with each other.
     several = options.repair and (len(paths) > 1 or paths[0].is_dir())
-    return _logged((Corpus if several else FileCorpus)(sentences, name, notes))
+    return _logged((Corpus if several else FileCorpus)(sentences, name, notes=notes))
 
 
 def _split(whole: Sentence) -> list[Sentence]:
     """A row of raw text is a document. Its id names it, and numbers its sentences."""
     document = whole.id or Path(whole.where).name
-    parts = split_text(whole.text or "", document=document, locate=lambda _: whole.where)
+    parts = split_document(whole.text or "", document, lambda _: whole.where)
     if whole.id is None:
         return parts
     ids = [f"{whole.id}:{n + 1}" for n in range(len(parts))] if len(parts) > 1 else [whole.id]
@@ -152,7 +153,7 @@ def _sample(name: str, split: str) -> Corpus:
 
     rows = generate(name.removeprefix("sample/"), split)
     sentences = (Sentence(tuple(tokens), tuple(tags)) for tokens, tags in rows)
-    return _logged(Corpus(sentences, f"{name}/{split}", [GENERATED]))
+    return _logged(Corpus(sentences, f"{name}/{split}", notes=[GENERATED]))
 
 
 def _logged(corpus: Corpus) -> Corpus:

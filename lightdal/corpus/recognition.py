@@ -20,7 +20,7 @@ from lightdal.corpus.limits import brief
 from lightdal.corpus.row import Row
 from lightdal.corpus.schemes import to_iob2
 from lightdal.corpus.source import Source
-from lightdal.corpus.splitting import split_text
+from lightdal.corpus.splitting import split_document
 from lightdal.errors import InputError
 
 
@@ -28,6 +28,7 @@ def rows_of(source: Source) -> list[Row]:
     if source.path.suffix.lower() == ".ann":
         source = replace(source, path=source.path.with_suffix(".txt"))
     if brat.recognise(source):
+        _unused(source, "brat", "tag_field", "text_field")
         return brat.read(source)
     if records.recognise(source):
         return list(_json_rows(source))
@@ -38,9 +39,25 @@ def rows_of(source: Source) -> list[Row]:
     if all(line.startswith("-DOCSTART-") or not line.strip() for line in source.lines):
         return []
     if table.recognise(source):
+        _unused(source, "a table of raw text", "tag_field")
         return list(table.read(source))
-    sentences = split_text(source.text, document=source.document.as_posix(), locate=source.at)
+    _unused(source, "raw text", "tag_field", "text_field")
+    sentences = split_document(source.text, source.document.as_posix(), source.at)
     return [Row(sentence, "unlabelled") for sentence in sentences]
+
+
+def has_columns(source: Source) -> bool:
+    """Whether `rows_of` takes this for CoNLL columns, and finds tags in them."""
+    if any(format.recognise(source) for format in (brat, records, conllu)):
+        return False
+    return (layout := find_layout(source)) is not None and layout.tag is not None
+
+
+def _unused(source: Source, format: str, *options: str) -> None:
+    for option in options:
+        if getattr(source.options, option) is not None:
+            flag = option.replace("_", "-")
+            source.notes.add(f"files read as {format}, where --{flag} has no use", str(source.path))
 
 
 def _json_rows(source: Source) -> Iterator[Row]:

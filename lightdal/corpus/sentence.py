@@ -1,7 +1,7 @@
 """One sentence: its tokens, its tags and where it came from."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import NamedTuple
 
 from lightdal.corpus.limits import check_sentence
@@ -36,6 +36,7 @@ class Sentence:
 
     tokens: tuple[str, ...]
     tags: Tags | None = None
+    _: KW_ONLY
     text: str | None = None
     bounds: Bounds | None = None
     id: str | None = None
@@ -46,7 +47,7 @@ class Sentence:
 
     def __post_init__(self) -> None:
         if isinstance(self.tokens, str):
-            raise InputError("a Sentence takes a list of tokens: tokenize(text) makes one of text")
+            raise InputError("a Sentence takes a list of tokens: split_text(text) makes them")
         count = len(self.tokens)
         for name in ("tokens", "tags", "bounds", "origins"):
             if (values := getattr(self, name)) is None:

@@ -19,6 +19,9 @@ class Options:
     text_field: str | None = None
     tag_names: tuple[str, ...] | None = None
     repair: bool = True
+    """False keeps ill-formed entities and `S-` and `E-` marks, for scoring."""
+    predictions: bool = False
+    """Whether a Label Studio task that nobody has annotated gets the tags of its prediction."""
 
     @classmethod
     def of(
@@ -27,13 +30,10 @@ class Options:
         tag_field: str | int | None,
         text_field: str | int | None,
         tag_names: str | Sequence[str] | None,
-        repair: bool = True,
     ) -> "Options":
         tag, text = (None if field is None else str(field) for field in (tag_field, text_field))
         names = tag_names.split(",") if isinstance(tag_names, str) else tag_names
-        return cls(
-            encoding, tag, text, tuple(name.strip() for name in names) if names else None, repair
-        )
+        return cls(encoding, tag, text, tuple(name.strip() for name in names) if names else None)
 
     def tag_name(self, number: int, where: str) -> str:
         if self.tag_names is None:

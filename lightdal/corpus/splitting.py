@@ -20,17 +20,20 @@ GLUED = re.compile(r"[!-~]{2}")
 WINDOW = 20_000
 
 
-def split_text(
-    text: str,
-    *,
-    document: str | None = None,
-    keep: Sequence[Span] = (),
-    locate: Callable[[int], str] = lambda line: "",
-) -> list[Sentence]:
+def split_text(text: str, *, document: str | None = None) -> list[Sentence]:
     """The sentences of `text`. Each one's text is `text[s.start : s.start + len(s.text)]`.
 
-    A line end closes a sentence, unless the text is wrapped to a width. No sentence ends inside a
-    span of `keep`, and no token crosses its edges. `locate(line)` gives each sentence's `where`.
+    A line end closes a sentence, unless the text is wrapped to a width.
+    """
+    return split_document(text, document, lambda line: "")
+
+
+def split_document(
+    text: str, document: str | None, locate: Callable[[int], str], keep: Sequence[Span] = ()
+) -> list[Sentence]:
+    """As `split_text`, where `locate(line)` gives each sentence's `where`.
+
+    No sentence ends inside a span of `keep`, and no token crosses its edges.
     """
     keep = sorted(keep)
     edges = sorted(edge for span in keep for edge in span[:2])
@@ -47,7 +50,9 @@ def split_text(
             bounds = cut(part, bounds, (edge - start for edge in inner))
         tokens = tuple([part[a:b] for a, b in bounds])
         sentences.append(
-            Sentence(tokens, None, part, tuple(bounds), None, None, where, document, start)
+            Sentence(
+                tokens, text=part, bounds=tuple(bounds), where=where, document=document, start=start
+            )
         )
     return sentences
 

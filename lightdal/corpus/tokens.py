@@ -54,4 +54,5 @@ def cut(text: str, bounds: list[tuple[int, int]], edges: Iterable[int]) -> list[
 def tokenize(text: str, *, edges: Iterable[int] = (), where: str = "") -> Sentence:
     """The whole of `text` as one sentence. No token crosses an offset in `edges`."""
     bounds = cut(text, token_bounds(text, where), edges)
-    return Sentence(tuple(text[a:b] for a, b in bounds), None, text, tuple(bounds), where=where)
+    tokens = tuple(text[a:b] for a, b in bounds)
+    return Sentence(tokens, text=text, bounds=tuple(bounds), where=where)

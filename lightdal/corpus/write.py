@@ -40,7 +40,7 @@ def write_corpus(
         out: A path or an open text stream.
         suggested_by: Such as `tagger` or `guide`: the tags are pre-annotations, not labels.
             Label Studio gets them as predictions. The other formats mark them, so that
-            `read_rows` can tell whether anybody changed them.
+            lightdal can tell whether anybody changed them.
     """
     require_choice("format", format, FORMATS)
     given = [s if s.id is not None else replace(s, id=str(i)) for i, s in enumerate(sentences, 1)]

@@ -26,7 +26,7 @@ SENTENCES_PER_CHUNK = 1024
 
 
 def head_class(kind: str) -> type[Head]:
-    require_choice("tagger", kind, ("crf", "rnn"))
+    require_choice("head", kind, ("crf", "rnn"))
     if kind == "crf":
         return CRFTagger
     from lightdal.taggers.rnn import RNNTagger  # Loads torch.

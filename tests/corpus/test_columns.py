@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 from seqeval.metrics.sequence_labeling import get_entities
 
 from lightdal.corpus import Corpus, Sentence, read_corpus, read_rows, write_corpus
+from lightdal.corpus.read import open_corpus
+from lightdal.corpus.source import Options
 from lightdal.errors import InputError
 
 CLEAN = "Zoë B-PER\nSmith I-PER\nflew O\n\n# O\n#go O\nKöln B-LOC\n"
@@ -95,8 +97,9 @@ def test_a_repair_is_counted_and_logged_once(file, caplog):
         (note,) = read_corpus(path).notes
     assert note.endswith(f"repaired to open with B-: 1 (at {path}:7)")
     assert caplog.text.count(note) == 1
-    assert read_corpus(path, repair=False)[1].tags == ("O", "O", "I-LOC")
-    assert read_corpus(file(SAME["bilou"]), repair=False)[0].tags == ("B-PER", "E-PER", "O")
+    assert open_corpus(str(path), Options(repair=False))[1].tags == ("O", "O", "I-LOC")
+    bilou = open_corpus(str(file(SAME["bilou"])), Options(repair=False))
+    assert bilou[0].tags == ("B-PER", "E-PER", "O")
 
 
 def test_untyped_entities_get_a_type_and_other_tags_stay(file):
@@ -153,7 +156,7 @@ def test_numbered_rows_have_their_tag_third_and_keep_their_text(file):
     rows = "1\tNew York\tB-LOC\tO\tann\n2\t!\tO\tO\tann\n"
     (sentence,) = read_corpus(file(f"# sent_id = s1\n# text = New York!\n{rows}"))
     assert sentence == Sentence(
-        ["New York", "!"], ["B-LOC", "O"], "New York!", [(0, 8), (8, 9)], "s1"
+        ["New York", "!"], ["B-LOC", "O"], text="New York!", bounds=[(0, 8), (8, 9)], id="s1"
     )
 
 
@@ -184,3 +187,18 @@ def test_a_sentence_made_by_hand_is_checked():
         Sentence(["a", "b"], ["O"])
     with pytest.raises(InputError, match="list of tokens"):
         Sentence("a b")
+
+
+def test_integer_tags_in_a_corpus_of_ones_own_are_refused():
+    with pytest.raises(InputError, match="must be strings, not 3"):
+        Corpus([Sentence(["Anna"], [3])])
+
+
+def test_a_header_settles_which_column_has_the_tokens(file):
+    (sentence,) = read_corpus(file("token pos tag\n1 NUM O\n2 NUM B-X\n"))
+    assert sentence.tokens == ("1", "2")
+
+
+def test_an_option_that_has_no_use_is_noted(file):
+    (note,) = read_corpus(file("It rained all day."), text_field="review").notes
+    assert note.startswith("files read as raw text, where --text-field has no use")

@@ -47,6 +47,13 @@ def test_a_folder_of_documents_has_no_splits(file, tmp_path):
     assert documents == ["a.txt", "more/b.txt", "test results.txt"]
 
 
+def test_a_folder_of_corpora_is_not_mixed_into_one(file, tmp_path):
+    for name in ("en/eng.train", "en/eng.testb"):
+        file(BODY, name)
+    with pytest.raises(InputError, match=r"splits would be mixed: name .*en or"):
+        read_corpus(tmp_path)
+
+
 def test_the_users_folder_comes_before_the_bundled_sample(file, tmp_path, monkeypatch):
     assert "generated and model-labelled" in read_corpus("sample/nl").dev.notes[0]
     file(BODY, "sample/nl/dev.txt")
@@ -59,10 +66,11 @@ def test_the_users_folder_comes_before_the_bundled_sample(file, tmp_path, monkey
     [
         ("conll2002/nl", r"(?s)ned\.train.* in DIR/conll2002/nl and set LIGHTDAL_DATA=DIR"),
         ("sample/xx", "no such file, folder or corpus.*sample/en"),
+        ("conll2003", "These need yours: .*conll2003/en"),
         ("nowhere.conll", "nowhere.conll: no such file"),
         ("a" * 300 + ".txt", "no such file"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_name_without_files_is_explained(name, message):
     with pytest.raises(InputError, match=message):

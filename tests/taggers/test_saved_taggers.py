@@ -68,7 +68,7 @@ def test_truncated(folder, name, share):
         ({"format": 99}, "format 99, newer"),
         ({"tags": {"labels": ["PER"], "scheme": "iob2"}}, "do not fit together"),
         ({"head": "rnn"}, "do not fit together"),
-        ({"head": "os.system"}, "unknown tagger"),
+        ({"head": "os.system"}, "unknown head"),
         ({"encoder": None}, "do not fit together"),
     ],
 )

@@ -11,8 +11,8 @@ from lightdal.corpus.limits import brief
 from lightdal.corpus.row import Row
 from lightdal.corpus.sentence import Span
 from lightdal.corpus.source import Source
-from lightdal.corpus.spans import EMPTY, MISQUOTED, check_span, label_spans
-from lightdal.corpus.splitting import split_text
+from lightdal.corpus.spans import EMPTY, MISQUOTED, TRIMMED, check_span, label_spans
+from lightdal.corpus.splitting import split_document
 from lightdal.corpus.tokens import CUT, token_bounds
 from lightdal.errors import InputError
 
@@ -48,8 +48,8 @@ def read(source: Source) -> list[Row]:
             notes.add(f"spans {EMPTY}", mention.where)
     inner = [_trimmed(span, text) for span in spans]
     document = source.document.with_suffix("").as_posix()
-    sentences = split_text(text, document=document, keep=inner, locate=source.at)
-    notes.add("spans trimmed of white space", str(source.path), len(set(spans) - set(inner)))
+    sentences = split_document(text, document, source.at, keep=inner)
+    notes.add(f"spans {TRIMMED}", str(source.path), len(set(spans) - set(inner)))
     for sentence in sentences:
         whole = token_bounds(sentence.text or "", sentence.where)
         notes.add(CUT, sentence.where, len(sentence) - len(whole))

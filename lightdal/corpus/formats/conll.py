@@ -68,8 +68,9 @@ def rows_of(source: Source, blocks: Sequence[Block]) -> list[Row]:
         comments, text = block.comments, block.comments.get("text")
         bounds = align(block.tokens, text) if text else None
         name, where = comments.get("sent_id") or comments.get("id"), source.at(block.line)
+        text = text if bounds else None
         sentence = Sentence(
-            block.tokens, tags or None, text if bounds else None, bounds, name, None, where
+            block.tokens, tags or None, text=text, bounds=bounds, id=name, where=where
         )
         if not all(map(str.strip, block.tokens)):
             sentence = without_blanks(sentence, source.notes)

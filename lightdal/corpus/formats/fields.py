@@ -96,7 +96,17 @@ def sentence_of(
     """With the id and the place in a document that a record gives."""
     name, document = name_of(record.get(id_key)), name_of(record.get("document"))
     start = record["start"] if document and type(record.get("start")) is int else 0
-    return Sentence(tokens, tags, text, bounds, name, origins, where, document, start)
+    return Sentence(
+        tokens,
+        tags,
+        text=text,
+        bounds=bounds,
+        id=name,
+        origins=origins,
+        where=where,
+        document=document,
+        start=start,
+    )
 
 
 def spans_row(

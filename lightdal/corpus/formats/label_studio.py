@@ -25,6 +25,8 @@ def read(task: Record, where: str, source: Source, number: int) -> Iterator[Row]
     """A row for each annotation, oldest first, or one for the text if there is none."""
     data = task["data"]
     given = task.get("annotations") or task.get("completions") or []
+    if not given and source.options.predictions:
+        given = task.get("predictions") or []
     answers = [
         expect(a, dict, "an annotation", where) for a in expect(given, list, "annotations", where)
     ]
@@ -33,9 +35,8 @@ def read(task: Record, where: str, source: Source, number: int) -> Iterator[Row]
     targets = [str(result.get("to_name")) for found in results for result in found]
     text = fields.text_of(data, where, source, [*targets[:1], *fields.TEXT_KEYS])
     if not answers:
-        source.notes.add(
-            "tasks with only predictions, read as unlabelled", where, bool(task.get("predictions"))
-        )
+        what = "tasks read as unlabelled, since predictions are not labels"
+        source.notes.add(what, where, bool(task.get("predictions")))
         yield fields.spans_row(data, text, None, where, source)
     for answer, found in zip(answers, results, strict=True):
         if answer.get("was_cancelled") or answer.get("skipped"):

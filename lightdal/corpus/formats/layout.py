@@ -162,9 +162,10 @@ def _choose_columns(
 
     numbered = width > 2 and _counts_up(columns[0])
     tag_first = width == 2 and _are_entity_tags(columns[0]) and not mostly_entity_tags(columns[1])
-    token = named(TOKEN_NAMES) or int(numbered or tag_first)
     if options.text_field is not None:
         token = source.column("--text-field", options.text_field, header, width)
+    else:
+        token = int(numbered or tag_first) if (i := named(TOKEN_NAMES)) is None else i
     if options.tag_field is not None:
         tag: int | None = source.column("--tag-field", options.tag_field, header, width)
     elif (tag := named(TAG_NAMES)) is None:

@@ -55,7 +55,7 @@ def _values(text: str, array: bool, source: Source) -> Iterator[tuple[str, Any]]
             cause = getattr(error, "msg", "a number is too long").removesuffix(" at")
             raise InputError(
                 f"{where}: not valid JSON ({cause.removesuffix(' starting').lower()}). "
-                "If the file was cut short, export or copy it again."
+                "Correct it or, if the file was cut short, export or copy it again."
             ) from None
         yield where, value
         position = skip(position)

@@ -11,7 +11,7 @@ from random import Random
 from lightdal.corpus.sample.grammar import Grammar, Sentence, read_sections
 from lightdal.errors import require_choice
 
-__all__ = ["LANGUAGES", "SPLITS", "gazetteer", "generate"]
+__all__: list[str] = []
 
 LANGUAGES = ("en", "de", "nl", "es")
 SPLITS = {"train": 1000, "dev": 250, "test": 300}
