@@ -7,12 +7,11 @@ from importlib.metadata import version
 from itertools import product
 from pathlib import Path
 
-from joblib import Parallel, delayed
-
 from lightdal.active.results import FORMAT, Results, Run
 from lightdal.active.task import Task
 from lightdal.errors import InputError, require_count
 from lightdal.experiment.contender import Contender
+from lightdal.experiment.workers import in_parallel
 from lightdal.metrics import metric_name
 from lightdal.progress import progress
 from lightdal.storage import fingerprint, read_json, write_json
@@ -42,10 +41,8 @@ def compare(
     if len(missing) < len(runs):
         log.info("%d of %d runs are already done", len(runs) - len(missing), len(runs))
     with progress("Comparing strategies, runs", len(missing)) as advance:
-        parallel = Parallel(jobs, return_as="generator")
-        for i, run in zip(
-            missing, parallel(delayed(_run)(*trials[i]) for i in missing), strict=True
-        ):
+        done = in_parallel(_run, [trials[i] for i in missing], jobs)
+        for i, run in zip(missing, done, strict=True):
             runs[i] = run
             advance(1)
     log.info("Training on all labels, for the ceiling")
@@ -58,11 +55,6 @@ def compare(
             t.name: t.test.summary(t.untrained).score for t in tasks if t.untrained.pretrained
         },
     )
-
-
-def require_jobs(jobs: int) -> None:
-    if jobs != -1:
-        require_count("jobs (or -1, for every core)", jobs)
 
 
 def _run(task: Task, contender: Contender, seed: int, path: Path | None) -> Run:

@@ -13,12 +13,13 @@ from lightdal.active.dataset import Dataset, Text, as_corpus, sentences_of
 from lightdal.active.results import Results
 from lightdal.active.task import Setup
 from lightdal.errors import InputError, require_choice, require_count
-from lightdal.experiment.compare import compare, require_jobs
+from lightdal.experiment.compare import compare
 from lightdal.experiment.contender import Contender, Plan
 from lightdal.experiment.guidance import Guidance
 from lightdal.experiment.publish import publish
 from lightdal.experiment.strategies import NAMES, UNCOUNTED_REWARDS, contender, pal_contender
 from lightdal.experiment.token_level import LEARNERS, entries, sweep
+from lightdal.experiment.workers import require_jobs
 from lightdal.leaqi.guides.named import GuideLike
 from lightdal.storage import PathLike, output_folder
 from lightdal.taggers import load_tagger

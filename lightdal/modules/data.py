@@ -18,9 +18,10 @@ from lightdal.active.task import Setup, Task
 from lightdal.corpus import Corpus, Scheme
 from lightdal.errors import InputError, require_count
 from lightdal.experiment import strategies
-from lightdal.experiment.compare import compare, require_jobs
+from lightdal.experiment.compare import compare
 from lightdal.experiment.contender import Contender, Plan
 from lightdal.experiment.publish import publish, save_taggers
+from lightdal.experiment.workers import require_jobs
 from lightdal.metrics import metric_name
 from lightdal.taggers import TextTagger, load_tagger
 from lightdal.taggers.text import require_shared_labels
