@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.artist import Artist
@@ -21,6 +22,12 @@ class Plot(NamedTuple):
     name: str
     caption: str
     png: bytes
+
+
+def is_ours(path: Path) -> bool:
+    """Whether `rendered` made this file: its metadata follows the PNG's header."""
+    with path.open("rb") as file:
+        return b"tEXtSoftware\0lightdal" in file.read(100)
 
 
 def panels(title: str, count: int, height: float = 3.9) -> tuple[Figure, list[Axes]]:
@@ -80,5 +87,5 @@ def rendered(figure: Figure, name: str, caption: str) -> Plot:
     with warnings.catch_warnings():
         # The page's own text shows a name that the plot's font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(png, format="png", dpi=DPI, metadata={"Software": None})
+        figure.savefig(png, format="png", dpi=DPI, metadata={"Software": "lightdal"})
     return Plot(name, caption, png.getvalue())

@@ -32,9 +32,7 @@ def write_report(results: Results, folder: PathLike) -> Path:
     images = {plot.name: plot.png for plot in training}
     for section in sections:
         images |= {f"{section['slug']}-{plot.name}": plot.png for plot in section["plots"]}
-    for name, png in images.items():
-        with replacing(Path(folder, "plots", f"{name}.png")) as temporary:
-            temporary.write_bytes(png)
+    _replace_plots(Path(folder, "plots"), images)
 
     environment = Environment(
         loader=PackageLoader(__package__, "."),
@@ -51,6 +49,18 @@ def write_report(results: Results, folder: PathLike) -> Path:
     with replacing(path := Path(folder, "report.html")) as temporary:
         temporary.write_text(page, encoding="utf-8")
     return path
+
+
+def _replace_plots(folder: Path, images: dict[str, bytes]) -> None:
+    """An earlier report's plots go, since they would pass for this one's. Other files stay."""
+    from lightdal.report.drawing import is_ours
+
+    for path in folder.glob("*.png"):
+        if path.stem not in images and path.is_file() and is_ours(path):
+            path.unlink()
+    for name, png in images.items():
+        with replacing(folder / f"{name}.png") as temporary:
+            temporary.write_bytes(png)
 
 
 def _slugs(comparisons: list[Comparison]) -> list[str]:

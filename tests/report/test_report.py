@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+from matplotlib.figure import Figure
 
 from lightdal.active.results import Point, Results, Run
 from lightdal.report import print_table, tables, write_report
@@ -118,6 +119,13 @@ def test_one_batch_with_one_seed_and_no_baseline(tmp_path):
     page = write_report(cold, tmp_path).read_text("utf-8")
     assert "1 seed, so no intervals · no labels 66.0" in page
     assert not re.search(r"\bnan\b", re.sub('src=".*?"', "", page))
+
+
+def test_a_rerun_removes_its_old_plots_and_no_others(pal, tmp_path):
+    write_report(pal, tmp_path)
+    Figure().savefig(tmp_path / "plots/my-curves.png")
+    write_report(results([run("random", 0, [0.1, 0.2], target="de")]), tmp_path)
+    assert {path.stem for path in (tmp_path / "plots").iterdir()} == {"de-curves", "my-curves"}
 
 
 def test_no_runs(tmp_path):
