@@ -20,7 +20,7 @@ from lightdal.modules import checkpoints
 from lightdal.modules.difference import DifferenceModule
 from lightdal.modules.rounds import Rounds, seed_of
 from lightdal.modules.stream_data import StreamDataModule
-from lightdal.storage import PathLike, fingerprint
+from lightdal.storage import PathLike
 from lightdal.taggers import CRFTagger, TextTagger
 from lightdal.threads import one_thread
 
@@ -94,7 +94,7 @@ class LeaqiModule(LightningModule):
             raise InputError("LeaqiModule needs datamodule=StreamDataModule(...)")
         if self.trainer.world_size > 1:
             raise InputError("a pass runs on one device; --data.jobs runs seeds in parallel")
-        identity = fingerprint([data.task.identity, data.guidance.identity(), data.budget])
+        identity = data.identity()
         if self._stream is None or identity != self._identity:
             entry = Entry("leaqi", self.settings, data.budget)
             self._stream = entry.start(data.task, data.guidance, self.seed)
@@ -122,7 +122,7 @@ class LeaqiModule(LightningModule):
 
     def test_step(self, batch: int, batch_idx: int) -> None:
         if not self.stream.position:
-            raise InputError("nothing has been learned yet: fit first, or give --ckpt_path")
+            raise InputError("nothing has been learned yet: give a fit's checkpoint as --ckpt_path")
         self.log("test/score", self.stream.summary().score, batch_size=1)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:

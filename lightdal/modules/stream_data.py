@@ -15,12 +15,14 @@ from lightdal.active.results import Results
 from lightdal.active.task import DIMENSIONS, Setup, Task
 from lightdal.corpus import Corpus, Scheme
 from lightdal.errors import InputError, require_count
-from lightdal.experiment.compare import compare, require_jobs
+from lightdal.experiment.compare import compare
 from lightdal.experiment.guidance import Guidance
 from lightdal.experiment.publish import publish
 from lightdal.experiment.token_level import entries, sweep
+from lightdal.experiment.workers import require_jobs
 from lightdal.leaqi.guides import Guide
 from lightdal.leaqi.imitation import Settings
+from lightdal.storage import fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -112,6 +114,15 @@ class StreamDataModule(LightningDataModule):
     @cached_property
     def task(self) -> Task:
         return self._setup.prepare(self.dataset)[0]
+
+    def identity(self) -> str:
+        """Stands for what a pass depends on. Nothing in it is rounded, so machines agree on it."""
+        task, parts = self.task, self.task.splits.values()
+        text = [[(s.tokens, s.tags) for s in part.sentences] for part in parts]
+        features = [task.encoder.name, task.projection.basis.shape]
+        return fingerprint(
+            [text, features, task.tagset.names, self.guidance.identity(), self.budget]
+        )
 
     def compare(self, settings: Settings, out: Path) -> Results:
         """Run `leaqi` with these settings, and the baselines at its `b`; write the report."""

@@ -66,6 +66,15 @@ def test_a_checkpoint_is_tested_on_its_own_data_only(data, texts, tmp_path):
     )
 
 
+def test_a_checkpoint_opens_on_a_machine_that_rounds_differently(data, texts, tmp_path):
+    (fitting := trainer(max_steps=30)).fit(LeaqiModule(), datamodule=data)
+    fitting.save_checkpoint(path := tmp_path / "a.ckpt")
+    elsewhere = StreamDataModule(*texts, encoder="hashed", dimensions=48)
+    elsewhere.task.projection.basis[0] += 1e-6
+    trainer().test(model := LeaqiModule(), datamodule=elsewhere, ckpt_path=path)
+    assert model.stream.position == 30
+
+
 def test_the_difference_classifier_trains_alone():
     generator = torch.Generator().manual_seed(0)
     states = torch.randn(400, 3, 4, generator=generator)
