@@ -43,6 +43,18 @@ def output_folder(out: Path) -> Path:
     return out
 
 
+def output_file(out: Path, *texts: Path | None) -> Path:
+    """Likewise for a file, which may not be one of `texts` or lie in one of those folders."""
+    if out.is_dir():
+        raise InputError(f"{out} is a folder: name a file to write")
+    for text in filter(None, texts if out.is_file() else ()):
+        if out.samefile(text) or text.resolve() in out.resolve().parents:
+            raise InputError(f"{out} is in the text to read, and would be lost: name another file")
+    if out.is_file() or not out.exists():  # A pipe or a device needs no room beside it.
+        output_folder(out.parent)
+    return out
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` once the block has succeeded."""

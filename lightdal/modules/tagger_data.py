@@ -9,7 +9,8 @@ from torch.utils.data import DataLoader
 
 from lightdal.active.dataset import as_corpus, sentences_of
 from lightdal.corpus import Corpus, Sentence
-from lightdal.errors import InputError, require_count
+from lightdal.corpus.names import on_disk
+from lightdal.errors import InputError, require_count, require_range
 from lightdal.taggers.supervision import labelled
 
 SAMPLE = "sample/en"
@@ -47,6 +48,7 @@ class TaggerDataModule(LightningDataModule):
     ) -> None:
         super().__init__()
         require_count("batch_size", batch_size)
+        require_range("batch_size", batch_size, 1, 10**15)
         self.batch_size = batch_size
         self._name = SAMPLE if corpus is None and not (train or dev or test) else corpus
         self._files = {"train": train, "dev": dev, "test": test, "predict": predict}
@@ -63,6 +65,9 @@ class TaggerDataModule(LightningDataModule):
 
         An error within one of the loaders' hooks would also leave Lightning's patch on DataLoader.
         """
+        if self.trainer and self.trainer.precision in ("16-true", "bf16-true", "64-true"):
+            # Under these, Lightning converts each batch, and cannot convert a Sentence.
+            raise InputError("the trainer's precision must be 32-true, bf16-mixed or 16-mixed")
         if stage == "fit":
             self.train_dataloader()
             if not self._has("dev"):
@@ -71,6 +76,11 @@ class TaggerDataModule(LightningDataModule):
                 return
         loaders = {"test": self.test_dataloader, "predict": self.predict_dataloader}
         loaders.get(stage, self.val_dataloader)()
+
+    def paths(self) -> list[Path | None]:
+        """Where the text is, so that no output takes its place."""
+        named = (self._name, *self._files.values())
+        return [on_disk(str(name)) for name in named if isinstance(name, str | Path)]
 
     def train_dataloader(self) -> DataLoader[Any]:
         return self._loader(self._labelled_split("train"), shuffle=True)

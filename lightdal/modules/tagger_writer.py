@@ -10,9 +10,11 @@ from lightning import LightningModule, Trainer
 from lightning.pytorch.callbacks import BasePredictionWriter
 
 from lightdal.corpus import FORMATS, Sentence
-from lightdal.errors import InputError, require_choice
+from lightdal.errors import require_choice
 from lightdal.modules.checkpoints import of_each_rank
 from lightdal.modules.tagger_batches import sentences_in
+from lightdal.modules.tagger_data import TaggerDataModule
+from lightdal.storage import output_file
 from lightdal.taggers.predictions import write_predictions
 
 log = logging.getLogger(__name__)
@@ -29,13 +31,15 @@ class PredictionWriter(BasePredictionWriter):
     def __init__(self, format: str = "jsonl", out: str | Path | None = None) -> None:
         super().__init__("batch")
         require_choice("format", format, FORMATS)
-        if out and Path(out).is_dir():
-            raise InputError(f"{out} is a folder: name a file to write")
         self.format, self.out = format, out
         self._tagged: dict[tuple[int, int], Sentence] = {}
 
     def on_predict_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._tagged = {}
+        ending = {"conll": "conll", "label-studio": "json"}.get(self.format, "jsonl")
+        out = Path(self.out or Path(trainer.default_root_dir, f"predictions.{ending}"))
+        data = getattr(trainer, "datamodule", None)
+        self._path = output_file(out, *data.paths() if isinstance(data, TaggerDataModule) else ())
 
     def write_on_batch_end(
         self,
@@ -57,7 +61,5 @@ class PredictionWriter(BasePredictionWriter):
     def on_predict_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         tagged = {key: value for part in of_each_rank(self._tagged) for key, value in part.items()}
         if trainer.is_global_zero:
-            ending = {"conll": "conll", "label-studio": "json"}.get(self.format, "jsonl")
-            path = Path(self.out or Path(trainer.default_root_dir, f"predictions.{ending}"))
-            count = write_predictions((tagged[key] for key in sorted(tagged)), self.format, path)
-            log.info("Wrote %s sentences to %s", f"{count:,}", path)
+            count = write_predictions((tagged[i] for i in sorted(tagged)), self.format, self._path)
+            log.info("Wrote %s sentences to %s", f"{count:,}", self._path)

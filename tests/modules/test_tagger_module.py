@@ -11,7 +11,7 @@ from lightning import Trainer
 from lightning.pytorch.callbacks import ModelCheckpoint
 from torch.utils.data import DataLoader
 
-from lightdal import InputError, load_tagger, read_corpus
+from lightdal import InputError, TaggerDataModule, load_tagger, read_corpus
 from lightdal.cli import main
 from lightdal.corpus import write_corpus
 from lightdal.encoders.hashed import HashedEncoder
@@ -188,9 +188,19 @@ def test_the_four_commands(capsys):
         ("test", "--model.encoder other", "made for the encoder hashed"),
         ("validate", "--data.train raw.txt", "--data.dev FILE"),
         ("fit", "--data.train raw.txt", "raw.txt has no tags"),
+        ("predict", "--data.predict raw.txt --trainer.callbacks.out raw.txt", "would be lost"),
+        ("test", "--trainer.precision 64", "precision must be"),
     ]:
         assert run(command, options) == 2
         assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("stage", ["validate", "test", "predict"])
+def test_missing_text_leaves_no_patch_on_dataloader(stage):
+    model, before = fit(TINY, epochs=1), DataLoader.__init__
+    with pytest.raises(InputError, match="there is no"):
+        getattr(trainer(), stage)(model, TaggerDataModule(train="unread.conll"))
+    assert DataLoader.__init__ is before
 
 
 RANKS = """
