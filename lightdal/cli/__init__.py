@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from lightdal.errors import InputError
 
@@ -36,6 +37,9 @@ CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in ("stdout", "stderr"):
+        if getattr(sys, stream) is None:  # Closed, as by `>&-`.
+            setattr(sys, stream, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     name = _front_parser().parse_args(arguments[:1]).command
     handler = logging.StreamHandler()
@@ -50,6 +54,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
         log.error("lightdal %s: %s", name, error)
+        return 2
+    except MemoryError as error:
+        log.error("lightdal %s: out of memory. %s", name, error)
         return 2
     except KeyboardInterrupt as stop:
         advice = stop.args[0] if stop.args else "Run the same command to go on."

@@ -3,6 +3,7 @@
 import logging
 import shlex
 import sys
+import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,24 +11,29 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from lightning import LightningDataModule, LightningModule
-from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.utilities.model_helpers import is_overridden
 
 from lightdal.cli.configs import brief_complaint, resolve_configs
+from lightdal.cli.fit_help import example, parser_kwargs
 from lightdal.cli.resuming import saved_arguments
 from lightdal.errors import InputError
 from lightdal.storage import output_folder
 
+log = logging.getLogger(__name__)
 HARMLESS_WARNINGS = (
     r"Checkpoint directory .* exists and is not empty",
+    r"The dirpath has changed from",
+    r"No seed found, seed set to 0",
+    r"GPU available but not used",
     r".*`isinstance\(treespec, LeafSpec\)` is deprecated",
     r".*does not have many workers",
     r"Starting from v1.9.0, `tensorboardX` has been removed",
     r"The number of training batches .* is smaller than the logging interval",
 )
 STEPS = {"fit": "training", "validate": "validation", "test": "test", "predict": "predict"}
+WAYS_IN = ("-c", "--config", "-h", "--help", "--model", "--data.help", "--print_config")
 
 
 class Parser(LightningArgumentParser):
@@ -47,7 +53,7 @@ class CLI(LightningCLI):
         """Lightning's own lets a checkpoint override flags, and imports the class that it names."""
         config = self.config[self.config.subcommand]
         if config.ckpt_path and config.model:
-            saved = saved_arguments(str(config.ckpt_path), config.model.class_path, sys.argv)
+            saved = saved_arguments(str(config.ckpt_path), config.model, sys.argv)
             for name, value in saved.items():
                 config.model[f"init_args.{name}"] = value
 
@@ -56,6 +62,8 @@ class CLI(LightningCLI):
             super()._set_seed()
 
     def instantiate_classes(self) -> None:
+        if "://" in str(root := self._get(self.config, "trainer.default_root_dir")):
+            raise InputError(f"{root} is a URL: the output goes to a local folder")
         with _blaming_the_config():
             super().instantiate_classes()
 
@@ -85,7 +93,12 @@ class CLI(LightningCLI):
     def _advice(self) -> list[str]:
         savers = self.trainer.checkpoint_callbacks if self.subcommand == "fit" else []
         paths = [path for saver in savers if (path := getattr(saver, "best_model_path", ""))]
-        return [f"To go on, add --ckpt_path {shlex.quote(path)}" for path in paths[:1]]
+        return [f"To go on, add {_resuming(path)}" for path in paths[:1]]
+
+    def before_fit(self) -> None:
+        last = self.out / "checkpoints" / "last.ckpt"
+        if self.trainer.is_global_zero and last.exists() and not self.config.fit.ckpt_path:
+            log.info("Starting afresh. To go on from the earlier run, add %s", _resuming(last))
 
     def after_fit(self) -> None:
         if self.trainer.is_global_zero and hasattr(self.model, "conclude"):
@@ -97,10 +110,8 @@ def run(command: str, arguments: list[str]) -> None:
         warnings.filterwarnings("ignore", message)
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
-    epilog = {name: {"epilog": f"example: lightdal {name} --config tagger.yaml"} for name in STEPS}
-    epilog["fit"]["epilog"] = "example: lightdal fit --config bilingual.yaml --data.budget 50"
-    if not arguments:
-        raise InputError(f"name a config; {epilog[command]['epilog']}")
+    if not any(argument.startswith(WAYS_IN) for argument in arguments):
+        raise InputError(f"name a config, as in: {example(command)}")
     # DDP starts its other ranks from sys.argv.
     before, sys.argv = sys.argv, [sys.argv[0], command, *resolve_configs(arguments)]
     try:
@@ -111,13 +122,25 @@ def run(command: str, arguments: list[str]) -> None:
             subclass_mode_data=True,
             auto_configure_optimizers=False,
             save_config_kwargs={"overwrite": True},
-            parser_kwargs=epilog,
+            parser_kwargs=parser_kwargs(command),
             parser_class=Parser,
         )
-    except MisconfigurationException as error:
-        raise InputError(str(error)) from error
+    except Exception as error:
+        if not _raised_by_lightning(error):
+            raise
+        raise InputError(f"Lightning refuses the options: {str(error).strip()}") from error
     finally:
         sys.argv = before
+
+
+def _resuming(checkpoint: Path | str) -> str:
+    return f"--ckpt_path {shlex.quote(str(checkpoint))}"
+
+
+def _raised_by_lightning(error: Exception) -> bool:
+    """It refuses options with errors of many classes, some only once training has begun."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return frame.f_globals["__name__"].partition(".")[0] in ("lightning", "lightning_utilities")
 
 
 @contextmanager

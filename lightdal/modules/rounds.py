@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 from lightning import Callback, LightningModule, Trainer
 
-from lightdal.errors import require_count
+from lightdal.errors import require_count, require_range
 from lightdal.progress import progress
 from lightdal.threads import one_thread
 
@@ -15,6 +15,7 @@ def seed_of(given: int | None) -> int:
     """By default that of `seed_everything`, or else 0."""
     seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if given is None else given
     require_count("the seed", seed, least=0)
+    require_range("the seed", seed, 0, 2**32 - 1)
     return seed
 
 

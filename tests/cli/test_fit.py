@@ -8,7 +8,7 @@ import torch
 import yaml
 
 from lightdal import crf, load_tagger
-from lightdal.cli import COMMANDS, main
+from lightdal.cli import COMMANDS, LIGHTNING_COMMANDS, main
 from lightdal.corpus import write_corpus
 
 CONFIGS = files("lightdal.configs")
@@ -36,8 +36,10 @@ def results(folder):
     return json.loads((folder / "results.json").read_text())
 
 
-def test_one_fit_trains_transfers_and_reports_repeatably(fit, tmp_path, capsys):
+def test_one_fit_trains_transfers_and_reports_repeatably(fit, tmp_path, capsys, recwarn):
     assert fit("bilingual.yaml") == 0
+    # Python shows no DeprecationWarning of a library's unless asked to.
+    assert [str(w) for w in recwarn if not issubclass(w.category, DeprecationWarning)] == []
     printed, logged = capsys.readouterr()
     assert f"CRF kernels: {crf.isa()}" in logged
     runs = results(tmp_path / "out")["runs"]
@@ -131,10 +133,14 @@ def test_cold_start_chooses_one_batch_from_a_pretrained_tagger(fit, tmp_path):
         ("--ckpt_path best", "name a file"),
         ("--model.gamma 2", "gamma must be between"),
         ("--model.policy nl", "nl is not a saved policy"),
-        ("--ckpt_path nl/dev.txt", "not a checkpoint"),
+        ("--ckpt_path nl/dev.txt", "not a Lightning checkpoint"),
         ("--ckpt_path http://127.0.0.1:9/a.ckpt", "is a URL"),
         ("--config missing.yaml", "packaged configs: "),
         ("--trainer.default_root_dir nl/dev.txt", "cannot write"),
+        ("--trainer.default_root_dir memory://out", "is a URL"),
+        ("--trainer.devices many", "Lightning refuses the options: `devices`"),
+        ("--ckpt_path nl", "name a file"),
+        (f"--model.seed {2**64}", "seed must be between"),
     ],
 )
 def test_a_mistake_gets_a_short_message(fit, capsys, arguments, message):
@@ -142,6 +148,51 @@ def test_a_mistake_gets_a_short_message(fit, capsys, arguments, message):
     logged = capsys.readouterr().err
     assert message in logged
     assert len(logged.splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("model:\n\tb: 1", 'in "own.yaml", line 2'),
+        ("", "own.yaml has no settings"),
+        ("model: lightdal.DQNModule", "the config lacks data"),
+    ],
+)
+def test_a_bad_config_is_named(tmp_path, monkeypatch, capsys, text, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own.yaml").write_text(text)
+    assert main(["fit", "--config", "own.yaml"]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_a_config_without_its_flag(capsys):
+    assert main(["fit", "bilingual.yaml"]) == 2
+    assert "lightdal fit --config bilingual.yaml" in capsys.readouterr().err
+
+
+def test_checkpoints_from_elsewhere(fit, capsys):
+    assert fit("bilingual.yaml", "--data.targets", "[]") == 0
+    saved = torch.load("out/checkpoints/last.ckpt")
+    del saved["hyper_parameters"]["_class_path"]  # As from a plain Trainer.
+    for checkpoint, status, message in [
+        (saved, 0, "Saved the policy"),
+        (saved | {"hyper_parameters": {"head": "crf"}}, 2, "of another module"),
+        (saved | {"lightdal": {"format": 1}}, 2, "another kind of module"),
+        ({k: x for k, x in saved.items() if k != "optimizer_states"}, 2, "only the model"),
+        ({"state_dict": saved["state_dict"]}, 2, "not a Lightning checkpoint"),
+    ]:
+        capsys.readouterr()
+        torch.save(checkpoint, "other.ckpt")
+        assert fit("bilingual.yaml", "--data.targets", "[]", "--ckpt_path", "other.ckpt") == status
+        assert message in capsys.readouterr().err
+    assert fit("bilingual.yaml", "--data.targets", "[]") == 0
+    assert "earlier run, add --ckpt_path out/checkpoints/last.ckpt" in capsys.readouterr().err
+
+
+def test_an_error_in_other_code_than_lightning_keeps_its_traceback(fit, monkeypatch):
+    monkeypatch.setattr("lightdal.modules.dqn.Episode", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        fit("bilingual.yaml")
 
 
 def test_a_ragged_row_in_a_target_stops_the_run_before_training(fit, tmp_path, capsys):
@@ -160,6 +211,21 @@ def test_every_packaged_config_parses(path, capsys):
     assert yaml.safe_load(capsys.readouterr().out)["trainer"]["default_root_dir"].startswith(
         "runs/"
     )
+
+
+@pytest.mark.parametrize("command", LIGHTNING_COMMANDS)
+def test_the_example_of_a_lightning_command_is_one_line(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    *_, heading, example = capsys.readouterr().out.splitlines()
+    assert heading == "example:"
+    assert example.split("&&")[-1].split()[:3] == ["lightdal", command, "--config"]
+
+
+def test_closed_outputs_are_no_error(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    monkeypatch.setattr(sys, "stderr", None)
+    assert main(["convert", "sample/nl", "--format", "conll"]) == 0
 
 
 def test_help_has_examples_and_loads_no_torch():
