@@ -18,6 +18,8 @@ NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an Office file: unpack it, or save it as CSV or plain text",
     b"\xd0\xcf\x11\xe0": "an Office file: save it as CSV or plain text",
     b"\x1f\x8b": "compressed: unpack it first",
+    b"PAR1\x15": "a Parquet file: save it as JSON Lines",
+    b"<?xml ": "XML: extract its text first",
     b"%PDF-": "a PDF: extract its text first",
 }
 

@@ -37,6 +37,14 @@ def on_disk(name: str) -> Path | None:
     return None
 
 
+def paths_read(name: str) -> list[Path]:
+    """What reading `name` opens, apart from the cache: for brat, both files of the pair."""
+    if (path := on_disk(name)) is None:
+        return []
+    pair = [path.with_suffix(suffix) for suffix in (".txt", ".ann")] if path.suffix else []
+    return pair if path in pair and all(map(Path.is_file, pair)) else [path]
+
+
 def find(name: str) -> Path | None:
     """The file or folder, downloaded if need be; None for a bundled sample."""
     if not name:

@@ -54,13 +54,12 @@ def read_corpus(
 
 
 def open_corpus(name: str, options: Options) -> Corpus:
+    name = name.rstrip("/") or name
     if (path := names.find(name)) is None:
         return SplitCorpus(name, {split: partial(_sample, name, split) for split in SPLITS})
     if not path.is_dir() or not (splits := find_splits(path)):
         return _corpus(name, [path], options)
-    readers = {
-        s: partial(_corpus, f"{name.rstrip('/')}/{s}", p, options) for s, p in splits.items()
-    }
+    readers = {s: partial(_corpus, f"{name}/{s}", p, options) for s, p in splits.items()}
     return SplitCorpus(name, readers)
 
 

@@ -28,7 +28,7 @@ def rows_of(source: Source) -> list[Row]:
     if source.path.suffix.lower() == ".ann":
         source = replace(source, path=source.path.with_suffix(".txt"))
     if brat.recognise(source):
-        _unused(source, "brat", "tag_field", "text_field")
+        _unused(source, "brat", "--tag-field", "--text-field")
         return brat.read(source)
     if records.recognise(source):
         return list(_json_rows(source))
@@ -39,25 +39,28 @@ def rows_of(source: Source) -> list[Row]:
     if all(line.startswith("-DOCSTART-") or not line.strip() for line in source.lines):
         return []
     if table.recognise(source):
-        _unused(source, "a table of raw text", "tag_field")
+        _unused(source, "a table of raw text", "--tag-field")
         return list(table.read(source))
-    _unused(source, "raw text", "tag_field", "text_field")
+    _unused(source, "raw text", "--tag-field", "--text-field")
     sentences = split_document(source.text, source.document.as_posix(), source.at)
     return [Row(sentence, "unlabelled") for sentence in sentences]
 
 
-def has_columns(source: Source) -> bool:
-    """Whether `rows_of` takes this for CoNLL columns, and finds tags in them."""
+def has_two_tag_columns(source: Source) -> bool:
+    """Whether `rows_of` takes this for CoNLL columns, of which the last two are not the tokens."""
     if any(format.recognise(source) for format in (brat, records, conllu)):
         return False
-    return (layout := find_layout(source)) is not None and layout.tag is not None
+    return (layout := find_layout(source)) is not None and layout.token < layout.width - 2
 
 
-def _unused(source: Source, format: str, *options: str) -> None:
-    for option in options:
-        if getattr(source.options, option) is not None:
-            flag = option.replace("_", "-")
-            source.notes.add(f"files read as {format}, where --{flag} has no use", str(source.path))
+def _fields(source: Source) -> dict[str, str | None]:
+    return {"--tag-field": source.options.tag_field, "--text-field": source.options.text_field}
+
+
+def _unused(source: Source, format: str, *flags: str) -> None:
+    for flag in flags:
+        if _fields(source)[flag] is not None:
+            source.notes.add(f"files read as {format}, where {flag} has no use", str(source.path))
 
 
 def _json_rows(source: Source) -> Iterator[Row]:
@@ -65,10 +68,10 @@ def _json_rows(source: Source) -> Iterator[Row]:
         (where, {"text": value} if isinstance(value, str) else expect(value, dict, "a row", where))
         for where, value in records.read(source)
     ]
-    field = source.options.tag_field
-    if field and given and not any(field in r or label_studio.recognise(r) for _, r in given):
-        where, record = given[0]
-        raise InputError(f"{where}: no key {brief(field)} (--tag-field) in {brief(list(record))}")
+    for flag, field in _fields(source).items():
+        if field and given and not any(field in r or label_studio.recognise(r) for _, r in given):
+            where, record = given[0]
+            raise InputError(f"{where}: no key {brief(field)} ({flag}) in {brief(list(record))}")
     keys = [doccano.span_key(record, source) for _, record in given]
     if usual := next(filter(None, keys), None):
         submitted = [doccano.is_submitted(record) for _, record in given]

@@ -6,7 +6,7 @@ from lightdal.corpus.corpus import Corpus
 from lightdal.corpus.names import find
 from lightdal.corpus.notes import Notes
 from lightdal.corpus.read import open_corpus
-from lightdal.corpus.recognition import has_columns
+from lightdal.corpus.recognition import has_two_tag_columns
 from lightdal.corpus.schemes import is_entity_tag
 from lightdal.corpus.source import Options, Source
 from lightdal.errors import InputError
@@ -30,12 +30,10 @@ def one_file(name: str, options: Options, predicted_field: str | None) -> tuple[
         raise InputError(f"{name} is a corpus, a folder or a pipe, not a file. {ONE_FILE}")
     # Naming a column makes any text columns, so first see whether it looks like them.
     guessed = options.tag_field is None
-    if guessed and not has_columns(Source(path, options, Notes(), path)):
-        raise InputError(f"{name} does not have columns of tags. {ONE_FILE}")
+    if guessed and not has_two_tag_columns(Source(path, options, Notes(), path)):
+        raise InputError(f"{name} does not have two columns of tags. {ONE_FILE}")
     ours = replace(options, tag_field=options.tag_field or "-2")
     gold, predicted = two_files(name, name, ours, predicted_field or "-1")
-    if not any(sentence.tags for sentence in gold):
-        raise InputError(f"{name} does not have two columns of tags. {ONE_FILE}")
     labels = _labels(gold), _labels(predicted)
     if guessed and all(labels) and set.isdisjoint(*labels):
         raise InputError(f"the last two columns of {name} have no label in common. {ONE_FILE}")

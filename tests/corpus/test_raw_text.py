@@ -122,3 +122,22 @@ def test_a_bad_brat_line_is_named(file, line, message):
     file(TEXT, "a.txt")
     with pytest.raises(InputError, match=rf"a\.ann:3: .*{message}"):
         read_corpus(file(SPANS + line, "a.ann"))
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "field", "message"),
+    [
+        ("id,tokens\n0,\"['Anna', 'left']\"\n", "a.csv", "tokens", "a.csv:2: .* list of tokens"),
+        ('<?xml version="1.0"?>\n<s>Anna left.</s>', "a.xml", None, "is XML"),
+        ([{"tokens": ["Anna"]}], "a.jsonl", "words", r"no key 'words' \(--text-field\)"),
+    ],
+)
+def test_what_is_not_raw_text_is_not_read_as_such(file, content, name, field, message):
+    with pytest.raises(InputError, match=message):
+        read_corpus(file(content, name), text_field=field)
+
+
+def test_a_table_is_not_cut_at_spaces_to_find_the_tag_field(file):
+    corpus = read_corpus(file("text,label\nAnna left early,good\n", "a.csv"), tag_field="label")
+    assert corpus[0].text == "Anna left early"
+    assert "--tag-field has no use" in corpus.notes[0]

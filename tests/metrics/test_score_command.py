@@ -3,6 +3,8 @@ import json
 import pytest
 
 from lightdal.cli import main
+from lightdal.corpus import FORMATS, read_corpus
+from lightdal.taggers.predictions import write_predictions
 
 TOKENS = "Jan Smit visits New York . | Acme hires"
 GOLD = "B-PER I-PER O B-LOC I-LOC O | B-ORG O"
@@ -92,3 +94,24 @@ def test_mismatched_files_are_explained(write, columns, message, capsys):
     predicted = [write("ours.txt", *columns)] if columns else []
     assert main(["score", write("gold.txt", TOKENS, GOLD), *predicted]) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        (("It Then We", "rained it went", "all stopped back", "day again home"), "two columns"),
+        (("Jan runs", "B-NP B-VP", "B-PER O"), "no label in common"),
+        (None, "not a file"),
+    ],
+)
+def test_one_file_without_both_sides_is_refused(write, columns, message, capsys):
+    assert main(["score", write("one.txt", *columns) if columns else "sample/en"]) == 2
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_predictions_are_scored_in_each_format(write, score, tmp_path, format):
+    gold, out = write("gold.txt", TOKENS, GOLD), tmp_path / "tagged"
+    write_predictions(read_corpus(write("ours.txt", TOKENS, PREDICTED)), format, out)
+    assert score(gold, out)["f1"] == pytest.approx(2 / 3)
+    assert main(["score", str(out), gold]) == (2 if format == "label-studio" else 0)

@@ -81,7 +81,9 @@ def find_layout(source: Source) -> Layout | None:
         if not even or 2 * widths[width] < len(rows):
             continue
         columns = list(zip(*even, strict=True))
-        sure = not delimiter and (declared or source.options.tag_field is not None)
+        field = source.options.tag_field
+        chosen = field is not None and (bool(header) or field.lstrip("-").isdigit())
+        sure = not delimiter and (declared or chosen)
         if sure or _holds_tags(columns, widths[width] / len(rows), bool(delimiter)):
             layout = _choose_columns(source, split, f" \t{delimiter}", header, columns)
             tops = (
@@ -168,6 +170,8 @@ def _choose_columns(
         token = int(numbered or tag_first) if (i := named(TOKEN_NAMES)) is None else i
     if options.tag_field is not None:
         tag: int | None = source.column("--tag-field", options.tag_field, header, width)
+        if tag == token:
+            source.notes.say("no tags were read, since --tag-field names the tokens' column")
     elif (tag := named(TAG_NAMES)) is None:
         entities = [i for i in range(width) if i != token and mostly_entity_tags(columns[i])]
         # Phrase chunks share the entity tags' shape, and stand beside them in CoNLL-2003.

@@ -15,6 +15,7 @@ from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
 DELIMITERS = "\t,;|"
+LIST = re.compile(r"""\[['"].*['"]\]""", re.DOTALL)
 Cells = list[tuple[int, list[str]]]
 
 
@@ -55,6 +56,11 @@ def read(source: Source) -> Iterator[Row]:
         rows = rows[1:]
     if {"annotation_id", "annotator"} <= {*header}:
         source.notes.say("only the text of Label Studio's CSV is read: for labels, export JSON")
+    if rows and LIST.fullmatch(_cell(rows[0][1], column)):
+        raise InputError(
+            f"{source.at(rows[0][0])}: this cell holds a list of tokens, not text. "
+            "Save the table as JSON Lines."
+        )
     ids = next((i for i, name in enumerate(header) if _plain(name) == "id"), None)
     for line, cells in rows:
         if any(cell.strip() for cell in cells[width:]):
