@@ -1,6 +1,5 @@
 """The one loop: a strategy proposes, an expert answers, the tagger updates."""
 
-from lightdal.active.expert import Expert as Expert
 from lightdal.active.expert import GoldExpert as GoldExpert
 from lightdal.active.heuristics import HEURISTICS as HEURISTICS
 from lightdal.active.learner import Budget as Budget

@@ -11,7 +11,6 @@ from lightdal.corpus.read import read_corpus
 from lightdal.corpus.read import read_rows as read_rows
 from lightdal.corpus.row import Row as Row
 from lightdal.corpus.sentence import Sentence, Span
-from lightdal.corpus.spans import Adjustment as Adjustment
 from lightdal.corpus.spans import label_spans as label_spans
 from lightdal.corpus.splitting import split_text
 from lightdal.corpus.tagset import UNKNOWN as UNKNOWN

@@ -1,6 +1,5 @@
 """Scores: fast span counts on integer tags, and seqeval's summary of tags as text."""
 
-from lightdal.metrics.scorer import Counts as Counts
 from lightdal.metrics.scorer import Scorer as Scorer
 from lightdal.metrics.scorer import metric_name as metric_name
 from lightdal.metrics.summary import Summary as Summary

@@ -171,13 +171,13 @@ lightdal.Sentence: {}
 lightdal.Sentence():
   tokens: [position 1, required]
   tags: [position 2, default None]
-  text: [position 3, default None]
-  bounds: [position 4, default None]
-  id: [position 5, default None]
-  origins: [position 6, default None]
-  where: [position 7, default '']
-  document: [position 8, default None]
-  start: [position 9, default 0]
+  text: [default None]
+  bounds: [default None]
+  id: [default None]
+  origins: [default None]
+  where: [default '']
+  document: [default None]
+  start: [default 0]
 lightdal.Sentence.__len__: {}
 lightdal.Sentence.bounds: {}
 lightdal.Sentence.document: {}
