@@ -5,30 +5,22 @@ out is reported on standard error.
 """
 
 import argparse
-import io
 import logging
-import sys
+from functools import partial
 
 from lightdal.cli.reading import add_reading_options, reading_options
+from lightdal.cli.writing import FORMATS, SPLITS, add_out_option, deliver
 
 EXAMPLE = "lightdal convert export.json --format conll --out labels.conll"
 log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a file, a folder, or a corpus's name")
-    parser.add_argument(
-        "--format",
-        required=True,
-        choices=["conll", "jsonl", "label-studio", "doccano"],
-        help="the format to write",
-    )
-    parser.add_argument("--out", metavar="FILE", help="where to write (default: standard output)")
-    parser.add_argument(
-        "--split",
-        choices=["train", "dev", "test"],
-        help="only this part of a corpus (default: all)",
-    )
+    add = parser.add_argument
+    add("file", metavar="FILE", help="a file, a folder, or a corpus's name")
+    add("--format", required=True, choices=FORMATS, help="the format to write")
+    add_out_option(parser)
+    add("--split", choices=SPLITS, help="only this part of a corpus (default: all)")
     add_reading_options(parser)
 
 
@@ -40,10 +32,4 @@ def run(args: argparse.Namespace) -> None:
         corpus = corpus.split(args.split)
     elif len(corpus.splits) > 1:
         log.info("Joining %s; --split chooses one of them", ", ".join(corpus.splits))
-    if args.out not in (None, "-"):
-        count = write_corpus(corpus, args.format, args.out)
-        log.info("Wrote %s sentences to %s", f"{count:,}", args.out)
-        return
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
-    write_corpus(corpus, args.format, sys.stdout)
+    deliver(partial(write_corpus, corpus), args.format, args.out, args.file)

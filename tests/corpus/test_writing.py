@@ -1,4 +1,3 @@
-import argparse
 import io
 import json
 import logging
@@ -11,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from lightdal.cli import convert
+from lightdal.cli import main, writing
 from lightdal.corpus import (
     FORMATS,
     Sentence,
@@ -118,14 +117,21 @@ def test_the_labelling_config_escapes_labels():
 
 
 def test_convert(file, capsys):
-    parser = argparse.ArgumentParser()
-    convert.add_arguments(parser)
     path = file([{"tokens": ["Zoë", "ran"], "ner_tags": [1, 0]}])
-    arguments = [str(path), "--format", "conll", "--tag-names", "O,B-PER"]
-    convert.run(parser.parse_args(arguments))
+    arguments = ["convert", str(path), "--format", "conll", "--tag-names", "O,B-PER"]
+    assert main(arguments) == 0
     assert capsys.readouterr().out == "Zoë\tB-PER\nran\tO\n\n"
-    convert.run(parser.parse_args([*arguments, "--out", str(path)]))
-    assert path.read_bytes() == "Zoë\tB-PER\nran\tO\n\n".encode()
+    assert main([*arguments, "--out", str(out := path.with_name("out"))]) == 0
+    assert out.read_bytes() == "Zoë\tB-PER\nran\tO\n\n".encode()
+    assert writing.FORMATS == FORMATS
+
+
+@pytest.mark.parametrize(("read", "out"), [("a.txt", "a.txt"), ("a.ann", "a.txt"), ("", "a.ann")])
+def test_convert_never_replaces_what_it_reads(file, tmp_path, capsys, read, out):
+    file("Anna left.", "a.txt")
+    file("T1\tPER 0 4\tAnna\n", "a.ann")
+    assert main(["convert", f"{tmp_path}/{read}", "--format=conll", f"--out={tmp_path}/{out}"]) == 2
+    assert "would be lost" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("reader", FUZZ["READERS"])
