@@ -9,6 +9,7 @@ from lightdal.active.learner import Budget
 from lightdal.corpus import Corpus, Packed, Scheme, Sentence, TagSet, read_corpus
 from lightdal.errors import InputError
 from lightdal.storage import PathLike
+from lightdal.taggers.supervision import tagset_of
 
 Text = PathLike | Iterable[Sentence]
 """A file, a corpus folder, a corpus name, or sentences."""
@@ -51,16 +52,14 @@ class Dataset:
         parts = [part for part in (pool, held_out, test) if part is not None]
         for part in parts:
             _require_labelled(part)
-        tagset = TagSet.of(_tags([pool]), scheme)
+        tagset = tagset_of(pool, pool.name, labels or (), scheme)
         for part in parts if tagset.scheme == "plain" else ():
             if (own := TagSet.of(_tags([part]))).labels and own.scheme != "plain":
-                raise InputError(f"{part.name} has entity tags, and {pool.name} has plain ones")
-        if labels:
-            tagset = TagSet(tuple(labels), tagset.scheme)
-        elif tagset.scheme == "plain":  # Treebanks often have a rare tag in one split alone.
+                other = "the scheme is plain" if part is pool else f"{pool.name} has plain ones"
+                raise InputError(f"{part.name} has entity tags, and {other}")
+        if tagset.scheme == "plain" and not labels:
+            # Treebanks often have a rare tag in one split alone.
             tagset = TagSet.of(_tags(parts), "plain")
-        if not tagset.labels:
-            raise InputError(f"{pool.name} has no entities to learn from: every tag is O")
         for part in parts:
             _require_known(part, tagset)
         return cls(name, tagset, pool, held_out, test)

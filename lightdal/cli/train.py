@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     from lightdal.taggers import TextTagger, load_tagger
     from lightdal.taggers.supervision import codes_of, labelled, tagset_of
 
-    source = load_tagger(args.source_tagger, args.encoder) if args.source_tagger else None
+    source = None if args.source_tagger is None else load_tagger(args.source_tagger, args.encoder)
     setup = Setup(args.encoder, args.dimensions, source=source)
     corpus = sentences_of(args.file, "train", **reading_options(args))
     sentences = labelled(corpus, corpus.name)
@@ -57,7 +57,10 @@ def run(args: argparse.Namespace) -> None:
     out = output_folder(Path(args.out))
 
     encoded = cached_features(encoder, [sentence.tokens for sentence in sentences], corpus.name)
-    log.info("Training on %s sentences, %s tags", f"{len(sentences):,}", f"{(codes >= 0).sum():,}")
+    counts = len(sentences), (codes >= 0).sum(), len(tagset.labels)
+    log.info(
+        "Training on %s sentences, with %s tagged words and %s labels", *(f"{n:,}" for n in counts)
+    )
     projection, head = setup.fit_to(encoded, tagset)
     head.update(projection(encoded), codes)
     TextTagger.of(encoder, projection, head).save(out)

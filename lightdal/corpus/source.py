@@ -33,7 +33,9 @@ class Options:
     ) -> "Options":
         tag, text = (None if field is None else str(field) for field in (tag_field, text_field))
         names = tag_names.split(",") if isinstance(tag_names, str) else tag_names
-        return cls(encoding, tag, text, tuple(name.strip() for name in names) if names else None)
+        return cls(
+            encoding, tag, text, tuple(str(name).strip() for name in names) if names else None
+        )
 
     def tag_name(self, number: int, where: str) -> str:
         if self.tag_names is None:

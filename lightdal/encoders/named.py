@@ -1,5 +1,6 @@
 """Encoders by name."""
 
+import os
 from pathlib import Path
 
 from lightdal.encoders.base import Encoder
@@ -17,6 +18,11 @@ def open_encoder(name: str) -> Encoder:
         return HashedEncoder()
     if name.startswith("vectors:"):
         return VectorEncoder(Path(name.removeprefix("vectors:")))
+    if os.path.isfile(name):  # noqa: PTH113  Path's method raises for a name that is too long.
+        raise InputError(
+            f"the encoder {name} is a file: write vectors:{name} for word vectors, "
+            "or name a Hugging Face model's folder"
+        )
     model, at, layer = name.rpartition("@")
     if at and layer.isdecimal():
         return TransformerEncoder(model, int(layer))

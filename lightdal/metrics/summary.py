@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from lightdal.corpus.limits import brief
+from lightdal.corpus.schemes import LETTERS, OUTSIDE, TYPED, UNTYPED
 from lightdal.errors import InputError
 from lightdal.metrics.scorer import f1
 
 Sentences = Sequence[Sequence[str]]
 Entities = set[tuple[str, int, int, int]]
 SCHEMES = ("IO", "IOB2", "IOBES")
-PREFIXES = {"B": "B", "I": "I", "E": "E", "S": "S", "L": "E", "U": "S"}
-UNTYPED = "_"
-"""The type of entities tagged with a bare `B` and `I`."""
+AS_BIOES = {"L": "E", "U": "S", "M": "I"}
 
 
 class TypeScore(NamedTuple):
@@ -76,6 +76,12 @@ def _require_aligned(gold: Sentences, predicted: Sentences) -> None:
     if len(gold) != len(predicted):
         raise InputError(f"{len(gold)} gold sentences, but {len(predicted)} predicted")
     for number, (ours, theirs) in enumerate(zip(gold, predicted, strict=True), 1):
+        for tags in (ours, theirs):
+            if isinstance(tags, str | None) or not all(isinstance(tag, str) for tag in tags):
+                raise InputError(
+                    f"sentence {number} should be a list of tags such as ['B-PER', 'O'], "
+                    f"not {brief(tags)}"
+                )
         if len(ours) != len(theirs):
             raise InputError(
                 f"sentence {number} has {len(ours)} gold tags, but {len(theirs)} predicted"
@@ -84,12 +90,12 @@ def _require_aligned(gold: Sentences, predicted: Sentences) -> None:
 
 def entity_tag(tag: str) -> str:
     """The tag as seqeval needs it, in BIOES letters and typed, or "" if it is no entity tag."""
-    if tag == "O":
-        return tag
-    prefix, _, label = tag.partition("-")
-    if prefix.upper() not in PREFIXES:
+    if tag in OUTSIDE:
+        return "O"
+    if tag not in LETTERS and not TYPED.fullmatch(tag):
         return ""
-    return f"{PREFIXES[prefix.upper()]}-{label or UNTYPED}"
+    mark = tag[0].upper()
+    return f"{AS_BIOES.get(mark, mark)}-{tag[2:] or UNTYPED}"
 
 
 def find_entities(

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from lightdal.corpus import Ints, Packed, Sentence, TagSet
+from lightdal.corpus import Ints, Packed, Scheme, Sentence, TagSet
 from lightdal.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -21,9 +21,14 @@ def labelled(sentences: Sequence[Sentence], name: str) -> list[Sentence]:
     return kept
 
 
-def tagset_of(sentences: Sequence[Sentence], name: str, labels: Sequence[str] = ()) -> TagSet:
+def tagset_of(
+    sentences: Sequence[Sentence], name: str, labels: Sequence[str] = (), scheme: Scheme = "iob2"
+) -> TagSet:
     """The label set is `labels`, or else what the sentences use."""
-    tagset = TagSet.of(tag for sentence in sentences for tag in sentence.tags or ())
+    tagset = TagSet.of((tag for sentence in sentences for tag in sentence.tags or ()), scheme)
+    tags = [x for x in labels if x not in tagset.labels and (x == "O" or x[:2] in ("B-", "I-"))]
+    if tags and tagset.scheme != "plain":
+        raise InputError(f"labels are entity types, such as PER, and not tags, such as {tags[0]}")
     if labels:
         tagset = TagSet(tuple(labels), tagset.scheme)
     if not tagset.labels:

@@ -1,6 +1,6 @@
 """A tagger for text: encoder, projection and head, saved together as safetensors and JSON."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
@@ -58,7 +58,8 @@ class TextTagger:
 
     def tag(self, texts: Iterable[str | Sequence[str] | Sentence]) -> list[Sentence]:
         """One tagged sentence per item, which is raw text, a list of words or a `Sentence`."""
-        sentences = [as_sentence(text) for text in ([texts] if isinstance(texts, str) else texts)]
+        several = isinstance(texts, Iterable) and not isinstance(texts, str | Mapping)
+        sentences = [as_sentence(text) for text in (texts if several else [texts])]
         tagged: list[Sentence] = []
         with progress("Tagging", len(sentences)) as advance:
             for start in range(0, len(sentences), SENTENCES_PER_CHUNK):
@@ -138,12 +139,12 @@ def require_shared_labels(source: Sequence[str], tagset: TagSet, owner: str = "t
         )
 
 
-def as_sentence(text: str | Sequence[str] | Sentence) -> Sentence:
+def as_sentence(text: object) -> Sentence:
     if isinstance(text, Sentence):
         return text
     if isinstance(text, str):
         return tokenize(text)
-    words = tuple(text) if isinstance(text, Iterable) else (text,)
+    words = tuple(text) if isinstance(text, Iterable) and not isinstance(text, Mapping) else (text,)
     if not all(isinstance(word, str) for word in words):
         raise InputError(f"expected a text or a list of words, not {brief(text)}")
     return Sentence(words)

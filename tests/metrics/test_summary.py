@@ -74,3 +74,15 @@ def test_mismatches_are_refused(predicted, message):
 def test_strict_scores_hold_predictions_to_the_marks_of_the_gold_tags(gold, predicted, score):
     assert summarise([gold.split()], [predicted.split()], strict=True).score == score
     assert summarise([gold.split()], [predicted.split()]).score == 1
+
+
+@pytest.mark.parametrize("gold", ["B I O", "b_ENTITY m_ENTITY o", "B-ENTITY L-ENTITY O"])
+def test_tags_mean_what_they_mean_to_the_readers(gold):
+    summary = summarise([gold.split()], [["B-ENTITY", "I-ENTITY", "O"]])
+    assert summary.by_type == {"ENTITY": (1, 1, 1, 1)}
+
+
+@pytest.mark.parametrize("tags", [["B-PER", "O"], [[1, 0]], [None]])
+def test_what_is_not_a_list_of_tags_per_sentence_is_refused(tags):
+    with pytest.raises(InputError, match="sentence 1 should be a list of tags"):
+        summarise(tags, tags)

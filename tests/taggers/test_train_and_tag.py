@@ -104,6 +104,14 @@ def test_impossible_weights_are_damage(name, value):
         load_tagger("damaged")
 
 
+def test_one_sentence_is_tagged_and_a_record_is_not_taken_for_its_keys():
+    tagger = load_tagger("en")
+    assert tagger.tag(SAMPLE.test[0]) == tagger.tag(SAMPLE.test[:1])
+    for texts in ({"text": "Anna left"}, [{"text": "Anna left"}], Path("few.conll")):
+        with pytest.raises(InputError, match="expected a text or a list of words"):
+            tagger.tag(texts)
+
+
 def test_parts_of_speech():
     Path("pos.conll").write_text("the DET\ncat NOUN\nsleeps VERB\n\n" * 5)
     run("train pos.conll --encoder hashed --out pos")
@@ -121,6 +129,9 @@ def test_parts_of_speech():
         ("train drugs.conll --source-tagger en --out x", "Labels match by name"),
         ("train few.conll --source-tagger en --encoder other --out x", "made for the encoder"),
         ("train few.conll --source-tagger en --dimensions 9 --out x", "its own 256 dimensions"),
+        ("train few.conll --labels B-PER,O --out x", "not tags, such as B-PER"),
+        ("train few.conll --encoder raw.txt --out x", "write vectors:raw.txt"),
+        ("tag --tagger en raw.txt --out en/tagger.json", "would be lost"),
         ("train few.conll --out raw.txt", "cannot write"),
         ("tag --tagger x raw.txt", "not a saved tagger"),
         ("tag --tagger en raw.txt --out raw.txt", "would be lost"),
