@@ -3,10 +3,11 @@
 import hashlib
 import json
 import os
+import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -43,16 +44,23 @@ def output_folder(out: Path) -> Path:
     return out
 
 
-def output_file(out: Path, *texts: Path | None) -> Path:
+def output_file(out: Path, *texts: Path) -> Path:
     """Likewise for a file, which may not be one of `texts` or lie in one of those folders."""
     if out.is_dir():
         raise InputError(f"{out} is a folder: name a file to write")
-    for text in filter(None, texts if out.is_file() else ()):
+    for text in texts if out.is_file() else ():
         if out.samefile(text) or text.resolve() in out.resolve().parents:
             raise InputError(f"{out} is in the text to read, and would be lost: name another file")
+    if out.is_file() and _is_database(out):
+        raise InputError(f"{out} is a database, such as a project's labels: name another file")
     if out.is_file() or not out.exists():  # A pipe or a device needs no room beside it.
         output_folder(out.parent)
     return out
+
+
+def _is_database(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
 
 
 @contextmanager
@@ -71,6 +79,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
         yield temporary
         with temporary.open("rb+") as file:
             os.fsync(file.fileno())
+        with suppress(OSError):  # It may be new, or on a file system without permissions.
+            shutil.copymode(path, temporary)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

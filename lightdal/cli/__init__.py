@@ -1,6 +1,7 @@
 """The front door. It imports only the command that is asked for, so that help is instant."""
 
 import argparse
+import io
 import logging
 import os
 import re
@@ -40,6 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in ("stdout", "stderr"):
         if getattr(sys, stream) is None:  # Closed, as by `>&-`.
             setattr(sys, stream, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A label that the terminal cannot show.
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     name = _front_parser().parse_args(arguments[:1]).command
     handler = logging.StreamHandler()

@@ -126,7 +126,7 @@ def run(command: str, arguments: list[str]) -> None:
             parser_class=Parser,
         )
     except Exception as error:
-        if not _raised_by_lightning(error):
+        if isinstance(error, OSError | MemoryError) or not _raised_by_lightning(error):
             raise
         raise InputError(f"Lightning refuses the options: {str(error).strip()}") from error
     finally:

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,9 +23,7 @@ def run(args: argparse.Namespace) -> None:
     from lightdal.project import Project
 
     status = Project(args.folder).status()
-    text = json.dumps(status, indent=2) if args.json else "\n".join(_lines(status))
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    print(json.dumps(status, indent=2) if args.json else "\n".join(_lines(status)))
 
 
 def _lines(status: dict[str, Any]) -> Iterator[str]:

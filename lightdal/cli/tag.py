@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--format",
         choices=FORMATS,
-        help="the format to write (default: jsonl, or conll if --out ends in .conll)",
+        help="the format to write (default: conll for .conll, label-studio for .json, else jsonl)",
     )
     add_out_option(parser)
     add("--split", choices=SPLITS, help="the part of a corpus (default: test)")
@@ -33,10 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from lightdal.corpus import read_corpus
+    from lightdal.corpus.write import format_for
     from lightdal.taggers import load_tagger
     from lightdal.taggers.predictions import write_predictions
 
-    format = args.format or ("conll" if str(args.out).lower().endswith(".conll") else "jsonl")
+    format = format_for(Path(args.out or ""), args.format)
     tagger = load_tagger(args.tagger, args.encoder)
     corpus = read_corpus(args.file, **reading_options(args))
     if args.split:

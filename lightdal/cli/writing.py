@@ -11,6 +11,8 @@ from typing import TextIO
 FORMATS = ("conll", "jsonl", "label-studio", "doccano")
 """Named again here, so that help need not import the writers."""
 SPLITS = ("train", "dev", "test")
+STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
+"""Opening it anew would empty a file that the shell is appending to."""
 log = logging.getLogger(__name__)
 
 
@@ -25,7 +27,7 @@ def deliver(
     from lightdal.corpus.names import paths_read
     from lightdal.storage import output_file
 
-    if out is None or out == "-":
+    if out is None or out in STANDARD_OUTPUT:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
         write(format, sys.stdout)

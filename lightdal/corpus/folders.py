@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from lightdal.corpus.limits import brief
+from lightdal.corpus.notes import Notes
 from lightdal.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -15,33 +16,34 @@ SPLITS = {
     "dev": r"dev(el|elopment)?|val(id|idation)?|testa",
     "test": r"testb?|testing",
 }
+NO_DOCUMENT = re.compile(r"^(\.|~\$|__MACOSX)|(~|Thumbs\.db|\.(ann|bak|conf))$", re.I)
 NOT_DATA = re.compile(
     r"(readme|licen[cs]e|copying|changelog|contributing|manifest)([._-].*)?", re.I
 )
-NOT_DATA_SUFFIXES = {".ann", ".conf", ".xml", ".py", ".sh", ".log", ".bak", ".yaml", ".yml", ".ini"}
+NOT_DATA_SUFFIXES = {".xml", ".py", ".sh", ".log", ".yaml", ".yml", ".ini"}
+PASSED_OVER = "files passed over, since their names are not those of data"
 
 
-def entries(folder: Path) -> list[Path]:
+def entries(folder: Path, notes: Notes | None = None) -> list[Path]:
     """What a folder holds, without hidden files, backups and descriptions."""
     try:
         paths = sorted(folder.iterdir())
     except OSError as error:
         raise InputError(f"cannot read {folder}: {error.strerror}") from None
-    return [
-        path
-        for path in paths
-        if not path.name.startswith((".", "~$", "__MACOSX"))
-        and not path.name.endswith(("~", "Thumbs.db"))
-        and not NOT_DATA.fullmatch(path.name)
-        and path.suffix.lower() not in NOT_DATA_SUFFIXES
-    ]
+    kept = []
+    for path in (path for path in paths if not NO_DOCUMENT.search(path.name)):
+        if not NOT_DATA.fullmatch(path.name) and path.suffix.lower() not in NOT_DATA_SUFFIXES:
+            kept.append(path)
+        elif notes is not None:
+            notes.add(PASSED_OVER, str(path))
+    return kept
 
 
-def files_under(path: Path) -> list[Path]:
+def files_under(path: Path, notes: Notes | None = None) -> list[Path]:
     if not path.is_dir():
         return [path]
-    inside = (entry for entry in entries(path) if not (entry.is_symlink() and entry.is_dir()))
-    return [file for entry in inside for file in files_under(entry)]
+    inside = (x for x in entries(path, notes) if not (x.is_symlink() and x.is_dir()))
+    return [file for entry in inside for file in files_under(entry, notes)]
 
 
 def check_parts(paths: list[Path]) -> None:

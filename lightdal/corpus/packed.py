@@ -33,7 +33,7 @@ class Packed:
         return len(self.offsets) - 1
 
     def __getitem__(self, sentence: int) -> NDArray[Any]:
-        return self.values[self.offsets[sentence] : self.offsets[sentence + 1]]
+        return self.values[self.offsets[:-1][sentence] : self.offsets[1:][sentence]]
 
     @cached_property
     def lengths(self) -> Ints:

@@ -96,8 +96,8 @@ def _no_collection() -> Iterator[None]:
 @_no_collection()
 def _rows(paths: list[Path], options: Options, notes: Notes) -> list[Row]:
     rows = []
-    for named, file in ((path, file) for path in paths for file in files_under(path)):
-        document = file.relative_to(named if named.is_dir() else named.parent)
+    for named, file in ((path, file) for path in paths for file in files_under(path, notes)):
+        document = Path(_as_text(file.relative_to(named if named.is_dir() else named.parent)))
         for row in rows_of(Source(file, options, notes, document)):
             sentence = row.sentence
             for adjustment in row.adjusted:
@@ -139,12 +139,17 @@ def _corpus(name: str, paths: list[Path], options: Options) -> Corpus:
 
 def _split(whole: Sentence) -> list[Sentence]:
     """A row of raw text is a document. Its id names it, and numbers its sentences."""
-    document = whole.id or Path(whole.where).name
+    document = whole.id or _as_text(Path(whole.where).name)
     parts = split_document(whole.text or "", document, lambda _: whole.where)
     if whole.id is None:
         return parts
     ids = [f"{whole.id}:{n + 1}" for n in range(len(parts))] if len(parts) > 1 else [whole.id]
     return [replace(part, id=name) for part, name in zip(parts, ids, strict=False)]
+
+
+def _as_text(name: str | Path) -> str:
+    """A file's name may hold bytes that are not UTF-8, which no output could hold."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def _sample(name: str, split: str) -> Corpus:

@@ -10,6 +10,10 @@ from lightdal.corpus.sentence import Sentence, Span, Tags, runs
 from lightdal.corpus.spans import Adjustment
 
 Status = Literal["labelled", "unlabelled", "skipped", "rejected", "unread", "suggested"]
+UNCONFIRMED = "tagger"
+"""The origin of a suggestion that came back unchanged, whoever made it."""
+Outgoing = tuple[Sentence, str | None]
+"""A sentence to write, and who suggested its tags unless they are labels."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +67,7 @@ def row_of(
 ) -> Row:
     """The row of a sentence that came with this suggestion mark, or with none."""
     if is_suggestion(mark, sentence.tags):
-        origins = (str(mark).rpartition(" ")[0],) * len(sentence)
+        origins = (UNCONFIRMED,) * len(sentence)
         return Row(replace(sentence, origins=origins), "suggested", None, spans, adjusted)
     return Row(
         sentence, "labelled" if any(sentence.tags or ()) else "unlabelled", None, spans, adjusted

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from itertools import chain
+from typing import NoReturn
 
 from lightdal.corpus.limits import brief
 from lightdal.corpus.notes import Notes
@@ -39,16 +40,21 @@ def to_iob2(
     `locate(row, token)` names a place for messages. Without `repair`, marks are only respelled:
     `I-` may open an entity, and `S-` and `E-` stay.
     """
-    counts = Counter(chain.from_iterable(rows))
-    steps = _steps(Counter({tag: n for tag, n in counts.items() if tag is not None}), notes, repair)
-    if steps is None:
-        return list(rows)
-    if stray := counts.keys() - steps.keys() - {None}:
-        i, j = next((i, j) for i, row in enumerate(rows) for j, t in enumerate(row) if t in stray)
+
+    def refuse(tags: Set[str], reason: str) -> NoReturn:
+        i, j = next((i, j) for i, row in enumerate(rows) for j, t in enumerate(row) if t in tags)
         raise InputError(
-            f"{locate(i, j)}: unknown tag {brief(rows[i][j])}; the others are entity tags, such as "
-            "O, B-PER and I-PER. Correct it, or choose other tags with --tag-field."
+            f"{locate(i, j)}: unknown tag {brief(rows[i][j])}; {reason}. "
+            "Correct it, or choose other tags with --tag-field."
         )
+
+    counts = Counter({t: n for t, n in Counter(chain.from_iterable(rows)).items() if t is not None})
+    if typeless := {tag for tag in counts if tag[:2] in ("B-", "I-") and not TYPED.fullmatch(tag)}:
+        refuse(typeless, "a type must follow its hyphen, as in B-PER")
+    if (steps := _steps(counts, notes, repair)) is None:
+        return list(rows)
+    if stray := counts.keys() - steps.keys():
+        refuse(stray, "the others are entity tags, such as O, B-PER and I-PER")
     names = {kind: [f"{mark}-{kind}" for mark in "BISE"] for kind, _, _ in steps.values() if kind}
     known: dict[Tags, tuple[Tags, list[int], int]] = {}
     converted = [

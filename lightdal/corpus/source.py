@@ -1,15 +1,25 @@
 """A file being read, with the user's options for it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from lightdal.corpus.decoding import read_text
 from lightdal.corpus.limits import LINE_CHARACTERS, brief
 from lightdal.corpus.notes import Notes
 from lightdal.errors import InputError
+
+T = TypeVar("T")
+
+
+def listed(names: str | Iterable[T]) -> list[str | T]:
+    """Wherever a list is wanted, `"A,B"` will do, as on the command line."""
+    if isinstance(names, str):
+        return [name.strip() for name in names.split(",") if name.strip()]
+    return list(names)
 
 
 @dataclass(frozen=True)
@@ -32,10 +42,8 @@ class Options:
         tag_names: str | Sequence[str] | None,
     ) -> "Options":
         tag, text = (None if field is None else str(field) for field in (tag_field, text_field))
-        names = tag_names.split(",") if isinstance(tag_names, str) else tag_names
-        return cls(
-            encoding, tag, text, tuple(str(name).strip() for name in names) if names else None
-        )
+        names = tuple(str(name).strip() for name in listed(tag_names or ()))
+        return cls(encoding, tag, text, names or None)
 
     def tag_name(self, number: int, where: str) -> str:
         if self.tag_names is None:

@@ -51,8 +51,7 @@ def cut(text: str, bounds: list[tuple[int, int]], edges: Iterable[int]) -> list[
     return parts
 
 
-def tokenize(text: str, *, edges: Iterable[int] = (), where: str = "") -> Sentence:
-    """The whole of `text` as one sentence. No token crosses an offset in `edges`."""
-    bounds = cut(text, token_bounds(text, where), edges)
-    tokens = tuple(text[a:b] for a, b in bounds)
-    return Sentence(tokens, text=text, bounds=tuple(bounds), where=where)
+def tokenize(text: str) -> Sentence:
+    """The whole of `text` as one sentence."""
+    bounds = tuple(token_bounds(text, ""))
+    return Sentence(tuple(text[a:b] for a, b in bounds), text=text, bounds=bounds)

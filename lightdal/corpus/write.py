@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from lightdal.corpus.formats import conll, doccano, jsonl, label_studio
+from lightdal.corpus.row import UNCONFIRMED, Outgoing
 from lightdal.corpus.sentence import Sentence
 from lightdal.errors import InputError, require_choice
 from lightdal.storage import replacing
@@ -20,6 +21,7 @@ WRITERS = {
     "doccano": doccano.write,
 }
 FORMATS = tuple(WRITERS)
+SUFFIXES = {".conll": "conll", ".json": "label-studio"}
 
 
 def write_corpus(
@@ -40,14 +42,13 @@ def write_corpus(
         out: A path or an open text stream.
         suggested_by: Such as `tagger` or `guide`: the tags are pre-annotations, not labels.
             Label Studio gets them as predictions. The other formats mark them, so that
-            lightdal can tell whether anybody changed them.
+            lightdal can tell whether anybody changed them. Suggestions that were read back
+            unchanged stay suggestions without it.
     """
     require_choice("format", format, FORMATS)
     given = [s if s.id is not None else replace(s, id=str(i)) for i, s in enumerate(sentences, 1)]
     if suggested_by:
-        given = [
-            replace(s, tags=s.tags and tuple(t or "O" for t in s.tags), origins=None) for s in given
-        ]
+        given = [replace(s, tags=s.tags and tuple(t or "O" for t in s.tags)) for s in given]
     kept = [sentence for sentence in given if sentence.tokens]
     _left_out(given, kept, "they have no tokens")
     if format != "jsonl":
@@ -56,7 +57,7 @@ def write_corpus(
     if format == "conll" and not suggested_by and any(sentence.tags for sentence in kept):
         given, kept = kept, [sentence for sentence in kept if sentence.tags]
         _left_out(given, kept, "conll cannot hold unlabelled ones beside labelled ones (jsonl can)")
-    chunks = WRITERS[format](kept, suggested_by)
+    chunks = WRITERS[format](_outgoing(sentence, suggested_by) for sentence in kept)
     if not isinstance(out, str | os.PathLike):
         out.writelines(chunks)
         return len(kept)
@@ -66,6 +67,19 @@ def write_corpus(
     except OSError as error:
         raise InputError(f"cannot write {out}: {error.strerror}") from None
     return len(kept)
+
+
+def format_for(out: Path, format: str | None) -> str:
+    """The format that is named, or else the one that the file's ending implies."""
+    format = format or SUFFIXES.get(out.suffix.lower(), "jsonl")
+    require_choice("format", format, FORMATS)
+    return format
+
+
+def _outgoing(sentence: Sentence, suggested_by: str | None) -> Outgoing:
+    if not suggested_by and set(sentence.origins or ()) == {UNCONFIRMED}:
+        suggested_by = UNCONFIRMED
+    return replace(sentence, origins=None) if suggested_by else sentence, suggested_by
 
 
 def _left_out(given: list[Sentence], kept: list[Sentence], reason: str) -> None:

@@ -39,7 +39,9 @@ class Guidance:
             return [sentences_of(pool, "train", **options), sentences_of(test, "test", **options)]
 
         words = [[s.tokens for s in part or ()] for part in (dataset.pool, dataset.test)]
-        opened = None if guide is None else open_guide(guide, dataset.tagset, words[0], reread)
+        opened = None
+        if guide is not None:
+            opened = open_guide(guide, dataset.tagset, words[0], reread, reading.get("encoding"))
         on_pool, on_test = (suggestions(opened, part, dataset.tagset) for part in words)
         if guide is None:
             return cls(on_pool, on_test)

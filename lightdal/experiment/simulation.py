@@ -12,6 +12,7 @@ from lightdal.active import Budget, Strategy, Unit
 from lightdal.active.dataset import Dataset, Text, as_corpus, sentences_of
 from lightdal.active.results import Results
 from lightdal.active.task import Setup
+from lightdal.corpus.source import listed
 from lightdal.errors import InputError, require_choice, require_count
 from lightdal.experiment.compare import compare
 from lightdal.experiment.contender import Contender, Plan
@@ -66,8 +67,7 @@ def simulate(
     For sentence-level strategies the budget is 200 sentences unless given. For token-level
     learners it is a cap on the expert's answers, and without one they make a whole pass.
     """
-    if isinstance(strategies, str):
-        strategies = [name.strip() for name in strategies.split(",") if name.strip()]
+    strategies = listed(strategies)
     for name in (each for each in strategies if isinstance(each, str)):
         require_choice("strategy", name, STRATEGIES)
     plan = Plan(Budget(BUDGET if budget is None else budget, unit or "sentences"), query_size)

@@ -9,7 +9,7 @@ from torch.utils.data import DataLoader
 
 from lightdal.active.dataset import as_corpus, sentences_of
 from lightdal.corpus import Corpus, Sentence
-from lightdal.corpus.names import on_disk
+from lightdal.corpus.names import paths_read
 from lightdal.errors import InputError, require_count, require_range
 from lightdal.taggers.supervision import labelled
 
@@ -77,10 +77,10 @@ class TaggerDataModule(LightningDataModule):
         loaders = {"test": self.test_dataloader, "predict": self.predict_dataloader}
         loaders.get(stage, self.val_dataloader)()
 
-    def paths(self) -> list[Path | None]:
+    def paths(self) -> list[Path]:
         """Where the text is, so that no output takes its place."""
         named = (self._name, *self._files.values())
-        return [on_disk(str(name)) for name in named if isinstance(name, str | Path)]
+        return [p for name in named if isinstance(name, str | Path) for p in paths_read(str(name))]
 
     def train_dataloader(self) -> DataLoader[Any]:
         return self._loader(self._labelled_split("train"), shuffle=True)

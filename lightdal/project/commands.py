@@ -16,6 +16,7 @@ import numpy as np
 from lightdal.active import Budget, Unit
 from lightdal.active.task import Setup
 from lightdal.corpus import Sentence, read_corpus, read_rows, write_corpus
+from lightdal.corpus.write import format_for
 from lightdal.errors import InputError, require_count
 from lightdal.leaqi import open_gazetteer
 from lightdal.project import creation, outputs
@@ -49,6 +50,9 @@ class Project:
     def __repr__(self) -> str:
         return f"Project({str(self.folder)!r})"
 
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
     @classmethod
     def init(
         cls,
@@ -75,7 +79,7 @@ class Project:
         require_count("the evaluation sample", evaluation or 0, least=0)
         require_free(Path(folder))
         source = load_tagger(source_tagger, encoder) if source_tagger else None
-        guide = open_gazetteer(gazetteer, tagset.labels) if gazetteer else None
+        guide = open_gazetteer(gazetteer, tagset.labels, encoding) if gazetteer else None
         read = partial(
             read_corpus,
             encoding=encoding,
@@ -104,7 +108,7 @@ class Project:
         They are not chosen again while they are out. `release` first puts back all that are out.
         """
         out, limit = Path(out), Budget(budget, unit)
-        format = outputs.format_for(out, format)
+        format = format_for(out, format)
         with self._model() as model, taking_turns(self.folder):
             store, labels = model.store, model.store.labels()
             outputs.require_writable(store, out)
@@ -195,7 +199,7 @@ class Project:
     def export(self, out: PathLike, *, format: str | None = None) -> int:
         """Write the labelled sentences in the order of the texts, and return how many."""
         out = Path(out)
-        format = outputs.format_for(out, format)
+        format = format_for(out, format)
         with self._model() as model:
             store = model.store
             outputs.require_writable(store, out)

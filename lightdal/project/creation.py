@@ -9,6 +9,7 @@ import numpy as np
 from lightdal.active.task import Setup
 from lightdal.corpus import TagSet
 from lightdal.corpus.limits import brief
+from lightdal.corpus.source import listed
 from lightdal.encoders import cached_features
 from lightdal.errors import InputError
 from lightdal.leaqi import Guide, suggestions
@@ -24,8 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def checked_labels(labels: str | Sequence[str]) -> TagSet:
-    given = labels.split(",") if isinstance(labels, str) else labels
-    names = tuple(name for label in given if (name := " ".join(label.split())))
+    names = tuple(name for label in listed(labels) if (name := " ".join(label.split())))
     if not names:
         raise InputError("a project needs at least one label, as in --labels PER,LOC")
     for name in names:
@@ -51,7 +51,7 @@ def create(
             raise InputError("a project starts from a CRF tagger, such as `lightdal train` saves")
     earlier = texts.earlier
     sentences = earlier.sentences + texts.sentences
-    if not (pool := gather(sentences)):
+    if not (pool := gather(sentences, len(earlier.sentences))):
         raise InputError("the texts hold no sentences")
     if (sample_size or 0) >= len(pool):
         raise InputError(

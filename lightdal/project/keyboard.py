@@ -4,6 +4,8 @@ import os
 import re
 import signal
 import sys
+import termios
+import tty
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,29 +16,17 @@ KEY = re.compile(r"\x1b(?:\[\[?[0-?]*[ -/]*[@-~]|O?.)?|\r\n|.", re.DOTALL)
 @contextmanager
 def keys() -> Iterator[Iterator[str]]:
     """They end when the terminal goes away."""
-    if sys.platform == "win32":
-        import msvcrt
-
-        def pressed() -> str:
-            key = msvcrt.getwch()
-            return key + msvcrt.getwch() if key in "\0\xe0" else key
-
-        yield iter(pressed, "\x03")
-    else:
-        import termios
-        import tty
-
-        terminal = sys.stdin.fileno()
-        before = termios.tcgetattr(terminal)
-        tty.setcbreak(terminal)
-        # After Ctrl-Z a shell hands back whole lines, whose Enter would take the next suggestion.
-        resumed = signal.signal(signal.SIGCONT, lambda *_: tty.setcbreak(terminal))
-        try:
-            yield _read(terminal)
-        finally:
-            signal.signal(signal.SIGCONT, resumed)
-            if os.isatty(terminal):
-                termios.tcsetattr(terminal, termios.TCSAFLUSH, before)
+    terminal = sys.stdin.fileno()
+    before = termios.tcgetattr(terminal)
+    tty.setcbreak(terminal)
+    # After Ctrl-Z a shell hands back whole lines, whose Enter would take the next suggestion.
+    resumed = signal.signal(signal.SIGCONT, lambda *_: tty.setcbreak(terminal))
+    try:
+        yield _read(terminal)
+    finally:
+        signal.signal(signal.SIGCONT, resumed)
+        if os.isatty(terminal):
+            termios.tcsetattr(terminal, termios.TCSAFLUSH, before)
 
 
 def _read(terminal: int) -> Iterator[str]:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lightdal.corpus import FORMATS, Sentence, label_studio_config, write_corpus
-from lightdal.errors import InputError, require_choice
+from lightdal.corpus import Sentence, label_studio_config, write_corpus
+from lightdal.errors import InputError
 from lightdal.project.files import digest, name_of
 from lightdal.project.folder import belongs_to_a_project
 from lightdal.project.selection import Batch
@@ -18,13 +18,6 @@ from lightdal.project.store import Store
 from lightdal.storage import output_folder, replacing
 
 log = logging.getLogger(__name__)
-SUFFIXES = {".conll": "conll", ".json": "label-studio"}
-
-
-def format_for(out: Path, format: str | None) -> str:
-    format = format or SUFFIXES.get(out.suffix.lower(), "jsonl")
-    require_choice("format", format, FORMATS)
-    return format
 
 
 def require_writable(store: Store, out: Path) -> None:
@@ -61,6 +54,10 @@ def back_up(store: Store, out: Path) -> None:
         len(store.column(query, name_of(out))) and store.kinds_of(digest(out))
     ):
         return
+    _keep_a_copy(out)
+
+
+def _keep_a_copy(out: Path) -> None:
     names = (Path(f"{out.resolve()}.{n}.bak") for n in count(1))
     with replacing(backup := next(path for path in names if not path.exists())) as draft:
         shutil.copy2(out, draft)
@@ -95,6 +92,8 @@ def _row(sentence: Sentence, by: str) -> dict[str, object]:
 
 def write_config(labels: Sequence[str], out: Path) -> Path:
     path, config = out.with_name(f"{out.stem}.config.xml"), label_studio_config(labels)
+    if _has_content(path) and path.read_bytes() != config.encode():
+        _keep_a_copy(path)
     with replacing(path) as draft:
-        draft.write_text(config, encoding="utf-8")
+        draft.write_bytes(config.encode())
     return path

@@ -32,22 +32,24 @@ def storable(name: str | None) -> str | None:
     return name and name.encode(errors="replace").decode()
 
 
-def gather(sentences: Iterable[Sentence]) -> list[Entry]:
+def gather(sentences: Iterable[Sentence], earlier: int = 0) -> list[Entry]:
     """Sentences with the same tokens are merged into the first of them.
 
-    An id from the input is kept if no other sentence has it. The rest are made from the tokens, so
-    that a sentence has the same id in every project.
+    An id from the input is kept if no other sentence has it, and so are those of the first
+    `earlier` sentences, which are a project's. The rest are made from the tokens, so that a
+    sentence has the same id in every project.
     """
     first: dict[tuple[str, ...], Sentence] = {}
     for sentence in sentences:
         if letters("".join(sentence.tokens)):
             first.setdefault(sentence.tokens, sentence)
     made = [_made_id(sentence) for sentence in first.values()]
-    claims = Counter([*made, *(sentence.id for sentence in first.values())])
-    pool = []
+    claims, reserved = Counter(sentence.id for sentence in first.values()), set(made)
+    pool: list[Entry] = []
     for sentence, fallback in zip(first.values(), made, strict=True):
         text, bounds = sentence.layout()
-        usable = sentence.id and sentence.id.isprintable() and claims[sentence.id] == 1
+        own = sentence.id not in reserved and (len(pool) < earlier or claims[sentence.id] == 1)
+        usable = own and sentence.id and sentence.id.isprintable()
         sentence = replace(
             sentence,
             id=sentence.id if usable else fallback,

@@ -9,6 +9,7 @@ from pathlib import Path
 from lightdal.corpus import Row, Sentence
 from lightdal.corpus.limits import brief
 from lightdal.corpus.notes import Notes
+from lightdal.corpus.row import UNCONFIRMED
 from lightdal.corpus.sentence import Tags, runs
 from lightdal.errors import InputError
 from lightdal.project.files import digest
@@ -102,7 +103,7 @@ class Import:
             self.changes[match.number] += [f"{where}: {message}" for message in changes + more]
             changes = []
             origins = tuple(
-                tag and self._origin(name, row) for tag, name in zip(tags, claimed, strict=True)
+                tag and self._origin(name) for tag, name in zip(tags, claimed, strict=True)
             )
             if any(tag and not origin for tag, origin in zip(tags, origins, strict=True)):
                 self.notes.add(NOT_LABELS["suggested"], where)
@@ -110,10 +111,10 @@ class Import:
                 tags = tuple(origin and tag for tag, origin in zip(tags, origins, strict=True))
                 yield Answer(match.number, tags, origins, person)
 
-    def _origin(self, claimed: str | None, row: Row) -> str | None:
-        if row.status == "suggested" or (claimed == "tagger" and self.confirmed):
-            return EXPERT
-        return None if claimed == "tagger" else GUIDE if claimed == GUIDE else EXPERT
+    def _origin(self, claimed: str | None) -> str | None:
+        if claimed == UNCONFIRMED and not self.confirmed:
+            return None
+        return GUIDE if claimed == GUIDE else EXPERT
 
     def _require_known_labels(self, row: Row) -> None:
         known, theirs = self.store.tagset.labels, row.sentence

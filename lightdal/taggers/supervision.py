@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from lightdal.corpus import Ints, Packed, Scheme, Sentence, TagSet
+from lightdal.corpus.source import listed
 from lightdal.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ def tagset_of(
     sentences: Sequence[Sentence], name: str, labels: Sequence[str] = (), scheme: Scheme = "iob2"
 ) -> TagSet:
     """The label set is `labels`, or else what the sentences use."""
+    labels = listed(labels)
     tagset = TagSet.of((tag for sentence in sentences for tag in sentence.tags or ()), scheme)
     tags = [x for x in labels if x not in tagset.labels and (x == "O" or x[:2] in ("B-", "I-"))]
     if tags and tagset.scheme != "plain":

@@ -3,6 +3,7 @@ import os
 import re
 import select
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -87,6 +88,8 @@ class Terminal:
             stdout=slave,
             stderr=slave,
             env=os.environ | {"TERM": "xterm", "COLUMNS": "500", "PYTHONUTF8": "1"},
+            # A shell's background job ignores Ctrl-C, and so would its children.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         os.close(slave)
         self.raw = b""

@@ -1,13 +1,13 @@
 """CoNLL columns: a token per line, and a blank line between sentences."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from lightdal.corpus.formats.layout import COMMENT, Layout, by_spaces, by_tabs
 from lightdal.corpus.limits import brief, check_sentence
-from lightdal.corpus.row import Row, row_of, suggestion_mark, without_blanks
+from lightdal.corpus.row import Outgoing, Row, row_of, suggestion_mark, without_blanks
 from lightdal.corpus.schemes import is_entity_tag, to_iob2
 from lightdal.corpus.sentence import Sentence, Tags, align
 from lightdal.corpus.source import Source
@@ -184,9 +184,9 @@ def _unquoted(source: Source, blocks: list[Block]) -> list[Block]:
     return [b._replace(tokens=tuple(plain.get(token, token) for token in b.tokens)) for b in blocks]
 
 
-def write(sentences: Sequence[Sentence], suggested_by: str | None) -> Iterator[str]:
+def write(sentences: Iterable[Outgoing]) -> Iterator[str]:
     """Comments carry a batch's ids and marks. Labels go without, since many programs take none."""
-    for sentence in sentences:
+    for sentence, suggested_by in sentences:
         tags = sentence.tags or (("O",) * len(sentence) if suggested_by else None)
         cells = [*sentence.tokens, *map(str, tags or ()), str(sentence.id) if suggested_by else ""]
         if UNWRITABLE.search(" ".join(cells)):

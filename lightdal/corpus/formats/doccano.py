@@ -3,13 +3,13 @@
 import json
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from lightdal.corpus.formats import fields
 from lightdal.corpus.formats.fields import Record
-from lightdal.corpus.row import Row, suggestion_mark
-from lightdal.corpus.sentence import Sentence, Span
+from lightdal.corpus.row import Outgoing, Row, suggestion_mark
+from lightdal.corpus.sentence import Span
 from lightdal.corpus.source import Source
 from lightdal.corpus.spans import check_span
 
@@ -55,8 +55,8 @@ def read(record: Record, key: str, where: str, source: Source) -> Row:
     return replace(row, status=row.status if read else "unread", annotator=person)
 
 
-def write(sentences: Sequence[Sentence], suggested_by: str | None) -> Iterator[str]:
-    for sentence in sentences:
+def write(sentences: Iterable[Outgoing]) -> Iterator[str]:
+    for sentence, suggested_by in sentences:
         text = sentence.layout()[0]
         wide = [match.start() for match in ASTRAL.finditer(text)]
         spans = [

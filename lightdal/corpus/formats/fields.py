@@ -74,8 +74,11 @@ def tokens_of(value: Any, where: str) -> list[str]:
     return [expect(token, str, "a token", where) for token in tokens]
 
 
-def origins_of(record: Record, where: str) -> Tags | None:
+def origins_of(record: Record, tags: Tags | None, where: str) -> Tags | None:
+    """Origins that we wrote hold only if the tags came back unchanged."""
     if (origins := record.get("origins")) is None:
+        return None
+    if record.get("checksum") not in (None, checksum(tags or ())):
         return None
     origins = expect(origins, list, "origins", where)
     return tuple(
@@ -133,9 +136,7 @@ def spans_row(
     tags, adjusted = tags_of(spans, bounds or (), len(text), where, rest)
     if record.get("plain") is True:
         tags = tuple(None if tag in (None, "O") else str(tag)[2:] for tag in tags)
-    # Origins that went through a labelling tool hold only if the tags came back unchanged.
-    same = "origins" in record and record.get("checksum") in (None, checksum(tags))
-    origins = origins_of(record, where) if same and not raw else None
+    origins = None if raw else origins_of(record, tags, where)
     sentence = sentence_of(record, id_key, where, tokens, text, bounds, tags, origins)
     return row_of(sentence, record.get("suggested"), tuple(spans), adjusted)
 
@@ -147,6 +148,10 @@ def carried(sentence: Sentence) -> dict[str, Any]:
         fields |= {"document": sentence.document, "start": sentence.start}
     if sentence.is_plain:
         fields["plain"] = True
-    if sentence.origins and sentence.tags:
-        fields |= {"origins": sentence.origins, "checksum": checksum(sentence.tags)}
-    return fields
+    return fields | checked_origins(sentence)
+
+
+def checked_origins(sentence: Sentence) -> dict[str, Any]:
+    if not (sentence.origins and sentence.tags):
+        return {}
+    return {"origins": sentence.origins, "checksum": checksum(sentence.tags)}

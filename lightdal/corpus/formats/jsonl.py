@@ -1,14 +1,21 @@
 """JSON rows of tokens and tags, or of text and spans."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from lightdal.corpus.formats import fields
 from lightdal.corpus.formats.fields import Record, expect
 from lightdal.corpus.limits import brief
-from lightdal.corpus.row import Row, is_suggestion, row_of, suggestion_mark, without_blanks
+from lightdal.corpus.row import (
+    Outgoing,
+    Row,
+    is_suggestion,
+    row_of,
+    suggestion_mark,
+    without_blanks,
+)
 from lightdal.corpus.schemes import mostly_entity_tags
 from lightdal.corpus.sentence import Sentence, Span, Tags, align
 from lightdal.corpus.source import Source
@@ -89,7 +96,7 @@ def read(record: Record, tags: Tags | None, where: str, source: Source) -> Row:
     if tags is None and spans is not None:
         text = " ".join(tokens) if text is None else text
         return fields.spans_row({**record, "tokens": tokens}, text, spans, where, source, key)
-    words, origins = tuple(tokens), fields.origins_of(record, where)
+    words, origins = tuple(tokens), fields.origins_of(record, tags, where)
     if not all(map(str.strip, words)):
         whole = without_blanks(Sentence(words, tags, origins=origins, where=where), source.notes)
         words, tags, origins = whole.tokens, whole.tags, whole.origins
@@ -129,8 +136,8 @@ def _edited(sentence: Sentence, spans: list[Span], record: Record, source: Sourc
     )
 
 
-def write(sentences: Sequence[Sentence], suggested_by: str | None) -> Iterator[str]:
-    for sentence in sentences:
+def write(sentences: Iterable[Outgoing]) -> Iterator[str]:
+    for sentence, suggested_by in sentences:
         record: dict[str, Any] = {
             "id": sentence.id,
             "text": sentence.layout()[0],
@@ -142,8 +149,7 @@ def write(sentences: Sequence[Sentence], suggested_by: str | None) -> Iterator[s
                 record["spans"] = [span._asdict() for span in sentence.spans()]
             if suggested_by:
                 record["suggested"] = suggestion_mark(suggested_by, sentence.tags)
-            elif sentence.origins:
-                record["origins"] = sentence.origins
+        record |= fields.checked_origins(sentence)
         if sentence.document is not None:
             record |= {"document": sentence.document, "start": sentence.start}
         yield json.dumps(record, ensure_ascii=False) + "\n"

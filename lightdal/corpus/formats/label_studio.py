@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 from xml.sax.saxutils import quoteattr
@@ -10,8 +10,8 @@ from xml.sax.saxutils import quoteattr
 from lightdal.corpus.formats import fields
 from lightdal.corpus.formats.fields import Record, expect
 from lightdal.corpus.limits import brief
-from lightdal.corpus.row import Row
-from lightdal.corpus.sentence import Sentence, Span
+from lightdal.corpus.row import Outgoing, Row
+from lightdal.corpus.sentence import Span
 from lightdal.corpus.source import Source
 from lightdal.corpus.spans import MISQUOTED
 from lightdal.errors import InputError
@@ -80,9 +80,9 @@ def _is_quoted(value: Record, text: str) -> bool:
     return quote == found
 
 
-def write(sentences: Sequence[Sentence], suggested_by: str | None) -> Iterator[str]:
+def write(sentences: Iterable[Outgoing]) -> Iterator[str]:
     yield "["
-    for number, sentence in enumerate(sentences):
+    for number, (sentence, suggested_by) in enumerate(sentences):
         text = sentence.layout()[0]
         task: dict[str, Any] = {"data": {"text": text, **fields.carried(sentence)}}
         result = [

@@ -17,7 +17,7 @@ SENTENCE_NAMES = ("sentence", "sentence_id", "sentence id", "sentence #", "sent_
 SAMPLE_LINES = 2000
 SAMPLE_WIDTH = 10_000
 TITLE_LINES = 10
-COMMENT = re.compile(r"#\s*([\w.:-]+(?: id)?) ?=(?: (?=.)|(?=\S))(.*)")
+COMMENT = re.compile(r"# *([\w.:-]+(?: id)?) ?=(?: (?=.)|(?=\S))(.*)")
 
 
 def by_tabs(line: str) -> list[str]:

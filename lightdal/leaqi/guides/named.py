@@ -28,7 +28,9 @@ FORMS = {
 }
 
 
-def open_guide(guide: GuideLike, tagset: TagSet, pool: Words, reread: Reread) -> Guide:
+def open_guide(
+    guide: GuideLike, tagset: TagSet, pool: Words, reread: Reread, encoding: str | None = None
+) -> Guide:
     if isinstance(guide, Guide) and not isinstance(guide, type):
         return guide
     if callable(guide) and not isinstance(guide, type):
@@ -48,9 +50,9 @@ def open_guide(guide: GuideLike, tagset: TagSet, pool: Words, reread: Reread) ->
             names = sample.gazetteer(rest.removeprefix("sample/"))
             return Gazetteer({label: names.get(label, []) for label in tagset.labels})
         case "gazetteer":
-            return open_gazetteer(rest, tagset.labels)
+            return open_gazetteer(rest, tagset.labels, encoding)
         case "dictionary":
-            return open_dictionary(first, tagset, ",".join(more) or None)
+            return open_dictionary(first, tagset, ",".join(more) or None, encoding)
         case "keyphrases":
             if rest:
                 require_choice("label for keyphrases", rest, tagset.labels)
