@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import mean
 
 from lightdal.active.results import Results, Run
-from lightdal.report.statistics import cost_reduction, final_score, paired_difference
+from lightdal.report.statistics import cost_to_match, final_score, paired_difference
 
 CORPORA = {"de": "conll2003/de", "nl": "conll2002/nl", "es": "conll2002/es"}
 BUDGET = 200
@@ -63,7 +63,7 @@ def row(language: str, name: str, runs: list[Run], baselines: Results) -> str:
     if len(runs[0].curve) == 1:
         cells.append(f"{100 * baselines.zero_label[CORPORA[language]]:.1f}")
     else:
-        cost = cost_reduction(runs, random, BUDGET)
+        cost = cost_to_match(runs, random, BUDGET)
         cells.append("never" if cost is None else f"{100 * cost:.0f}")
     return f"| {' | '.join(cells)} |"
 

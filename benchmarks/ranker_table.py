@@ -27,7 +27,7 @@ from lightdal.ranker.episode import Rounds
 from lightdal.report.colours import colours_of
 from lightdal.report.drawing import add_legend, panels, rendered
 from lightdal.report.statistics import (
-    cost_reduction,
+    cost_to_match,
     curve_area,
     estimate,
     paired_difference,
@@ -114,7 +114,7 @@ def print_areas(table: Sequence[Cell], names: Sequence[str]) -> None:
         ranker, budget = cell.runs("ranker"), cell.budget
         best = max((name for name in names if name != "ranker"), key=cell.mean_area)
         lead = paired_difference(ranker, cell.runs(best), cell.area)
-        cost = cost_reduction(ranker, cell.runs("random"), budget.total, budget.unit)
+        cost = cost_to_match(ranker, cell.runs("random"), budget.total, budget.unit)
         line(
             *(budget.unit, cell.start, cell.target, *map(cell.mean_area, names)),
             f"{lead.mean:+.2f} ± {lead.margin:.2f}" if lead else "",

@@ -9,8 +9,7 @@ model:
 data:
   class_path: lightdal.StreamDataModule
   init_args:
-    pool: sample/en
-    guide: gazetteer:sample/en
+    pool: sample/en # It brings a gazetteer.
     baselines:
       [dagger, active-dagger, dagger-feat, active-dagger-feat, leaqi-no-tasting, leaqi-noisy,
        margin-threshold, frugal]

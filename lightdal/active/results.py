@@ -53,7 +53,7 @@ class Results:
     """`ceilings` and `zero_label` map a target to its score with all labels and with none.
 
     `training` has a row per episode of a policy's training: `episode`, `source`, `score` (held
-    out, at its end), `acceptance`, `tokens`, `loss` and `epsilon`.
+    out, at its end), `acceptance`, `tokens`, `loss` and `epsilon`. `setup` is what all runs share.
     """
 
     metric: str
@@ -64,6 +64,7 @@ class Results:
     notes: list[str] = field(default_factory=list)
     training: list[dict[str, Any]] = field(default_factory=list)
     zero_label: dict[str, float] = field(default_factory=dict)
+    setup: dict[str, Any] = field(default_factory=dict)
 
     def save(self, path: PathLike) -> None:
         runs = [run.to_json() for run in self.runs]

@@ -3,6 +3,7 @@
 import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -94,9 +95,10 @@ class Task:
     @cached_property
     def identity(self) -> str | None:
         """Stands for everything here that a run depends on; None with a user's own tagger."""
-        if (state := getattr(self.untrained, "state", None)) is None:
+        head: Any = self.untrained
+        if not type(head).__module__.startswith("lightdal."):
             return None
-        settings, weights = state()
+        settings, weights = head.state()
         text = {
             name: [(sentence.tokens, sentence.tags) for sentence in split.sentences]
             for name, split in self.splits.items()

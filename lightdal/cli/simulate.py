@@ -52,24 +52,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "for token-level learners: gazetteer:PATH, dictionary:FILE[,MAPPING], keyphrases[:LABEL], "
         "column:FIELD[,ABSTENTION...], tagger:DIR or python:MODULE.FUNCTION",
     )
-    add(
-        "--b", "X,Y", "how readily leaqi and active-dagger want labels (default: 0.5)", type=numbers
-    )
-    add(
-        "--threshold", "X,Y", "the margin under which frugal and margin-threshold ask", type=numbers
-    )
+    add("--b", "X,Y", "how readily leaqi and active-dagger want labels (default: 0.5)")
+    add("--threshold", "X,Y", "the margin under which frugal and margin-threshold ask")
     add("--dev", "FILE", "held-out text whose rewards fine-tune pal; without it, pal is frozen")
-    add("--labels", "A,B", "the label set, if the pool lacks some of it", type=comma_separated)
+    add("--labels", "A,B", "the label set, if the pool lacks some of it")
     add("--jobs", "N", "runs at a time; -1 for every core (default: 1)", type=int)
     add_reading_options(parser)
-
-
-def comma_separated(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",") if item.strip()]
-
-
-def numbers(text: str) -> list[float]:
-    return [float(item) for item in comma_separated(text)]
 
 
 def run(args: argparse.Namespace) -> None:

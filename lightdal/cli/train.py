@@ -8,7 +8,6 @@ import logging
 from pathlib import Path
 
 from lightdal.cli.reading import add_reading_options, reading_options
-from lightdal.cli.simulate import comma_separated
 
 EXAMPLE = "lightdal train sample/en --encoder hashed --out runs/en"
 log = logging.getLogger(__name__)
@@ -28,7 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--labels",
         metavar="A,B",
-        type=comma_separated,
         default=(),
         help="the label set, if the text lacks some of it",
     )

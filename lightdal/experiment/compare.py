@@ -54,6 +54,13 @@ def compare(
         zero_label={
             t.name: t.test.summary(t.untrained).score for t in tasks if t.untrained.pretrained
         },
+        setup={
+            "version": version("lightdal"),
+            "encoder": tasks[0].encoder.name,
+            "dimensions": tasks[0].projection.dimensions,
+            "tagger": type(tasks[0].untrained).__name__,
+            "scheme": tasks[0].tagset.scheme,
+        },
     )
 
 

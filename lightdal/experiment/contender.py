@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lightdal.active import Budget, Strategy, active_learning
-from lightdal.active.results import Point, Run
+from lightdal.active.results import Point, Results, Run
 from lightdal.active.task import Task
 from lightdal.errors import require_count
 from lightdal.metrics import Summary
@@ -50,6 +50,10 @@ class Plan:
         identity = None if identity is None else [identity, repr(self)]
         return Contender(name, partial(self._run, strategy), identity, sources or [])
 
+    def describe(self, results: Results) -> None:
+        results.unit, results.budget = self.budget.unit, self.budget.total
+        results.setup["query_size"] = self.query_size
+
     def _run(self, make_strategy: Callable[[Task], Strategy], task: Task, run: Run) -> None:
         strategy = make_strategy(task)
         learner, expert = task.start(self.budget, np.random.default_rng(run.seed))
@@ -60,7 +64,7 @@ class Plan:
             run.curve.append(Point(0, 0, 0, 0.0))
         finish(run, task.test.summary(learner.tagger))
         run.chosen = learner.labelled.tolist()
-        run.notes += getattr(strategy, "notes", [])
+        run.notes += getattr(strategy, "report_notes", [])
         if learner.left and not learner.available.any():
             run.notes.append("The pool ran out before the budget: all of it was labelled.")
         if run.seed == 0 and run.chosen:

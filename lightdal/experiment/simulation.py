@@ -19,7 +19,7 @@ from lightdal.experiment.contender import Contender, Plan
 from lightdal.experiment.guidance import Guidance
 from lightdal.experiment.publish import publish
 from lightdal.experiment.strategies import NAMES, UNCOUNTED_REWARDS, contender, pal_contender
-from lightdal.experiment.token_level import LEARNERS, entries, sweep
+from lightdal.experiment.token_level import LEARNERS, entries, require_gates, sweep
 from lightdal.experiment.workers import require_jobs
 from lightdal.leaqi.guides.named import GuideLike
 from lightdal.storage import PathLike, output_folder
@@ -103,8 +103,9 @@ def simulate(
         )
     if not others and query_size != 1:
         raise InputError(f"{names[0]} asks about one word at a time: leave out --query-size")
-    if not names and (guide is not None or b or threshold):
-        raise InputError(f"--guide, --b and --threshold are for {', '.join(LEARNERS)}")
+    if not names and guide is not None:
+        raise InputError(f"--guide is for {', '.join(LEARNERS)}")
+    require_gates(names, b, threshold)
 
     reading = {
         "encoding": encoding,
@@ -131,8 +132,10 @@ def simulate(
 
     log.info("CRF kernels: %s", crf.isa())
     results = compare(setup.prepare(dataset), contenders, seeds=seeds, jobs=jobs, out=folder)
-    results.unit = "queries" if learners else plan.budget.unit
-    results.budget = budget if learners else plan.budget.total
+    if others:
+        plan.describe(results)
+    else:
+        results.unit, results.budget = "queries", budget
     results.notes += notes
     if folder:
         publish(results, folder)

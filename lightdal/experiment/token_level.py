@@ -7,6 +7,7 @@ from typing import Any
 
 from lightdal.active.results import Run
 from lightdal.active.task import Setup, Task
+from lightdal.corpus.source import listed
 from lightdal.errors import InputError, require_choice, require_count
 from lightdal.experiment.contender import Contender, finish
 from lightdal.experiment.guidance import Guidance
@@ -27,6 +28,8 @@ LEARNERS = {
     "margin-threshold": Settings(gate="threshold", guide="none"),
     "frugal": Settings(gate="threshold", threshold=frugal.THRESHOLD),
 }
+KNOBS = {"random": "b", "threshold": "threshold"}
+"""The option that each gate has."""
 GUIDED = ("dagger-feat", "active-dagger-feat", "leaqi", "leaqi-no-tasting")
 """Those that make no sense without a guide."""
 
@@ -65,7 +68,7 @@ class Entry:
 
     def contender(self, guidance: Guidance) -> Contender:
         shown: dict[str, Any] = {}
-        if knob := {"random": "b", "threshold": "threshold"}.get(self.settings.gate):
+        if knob := KNOBS.get(self.settings.gate):
             shown[knob] = getattr(self.settings, knob)
         usual = vars(LEARNERS[self.name])
         shown |= {name: x for name, x in vars(self.settings).items() if x != usual[name]}
@@ -85,7 +88,19 @@ class Entry:
 
 def sweep(values: float | Iterable[float]) -> list[float]:
     """One number or several, each once."""
-    return list(dict.fromkeys(map(float, values if isinstance(values, Iterable) else [values])))
+    try:
+        given = listed(values) if isinstance(values, Iterable) else [values]
+        return list(dict.fromkeys(map(float, given)))
+    except (TypeError, ValueError):
+        raise InputError(f"expected a number or several, not {values!r}") from None
+
+
+def require_gates(names: Sequence[str], b: Sequence[float], threshold: Sequence[float]) -> None:
+    """Values that none of these learners would use are a mistake."""
+    for gate, values in ("random", b), ("threshold", threshold):
+        users = [name for name, settings in LEARNERS.items() if settings.gate == gate]
+        if values and not set(users) & set(names):
+            raise InputError(f"the option {KNOBS[gate]} is for {', '.join(users)}: name one")
 
 
 def entries(

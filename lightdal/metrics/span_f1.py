@@ -8,7 +8,7 @@ from torch import Tensor
 from torchmetrics import Metric
 
 from lightdal.errors import InputError
-from lightdal.metrics.summary import entity_tag, find_entities
+from lightdal.metrics.summary import entity_tag, find_entities, has_entity_tags
 
 IGNORED = -100
 
@@ -16,8 +16,8 @@ IGNORED = -100
 class SpanF1(Metric):
     """seqeval's entity F1 (its default mode), accumulated over batches and summed over ranks.
 
-    `tags[code]` is the name of each code, in any scheme and order. If the names do not mark
-    entities, as with parts of speech, the value is the accuracy.
+    `tags[code]` is the name of each code, in any scheme and order. Beside entity tags, other
+    names such as `<pad>` count as `O`. For parts of speech the value is the accuracy.
     """
 
     is_differentiable = False
@@ -35,7 +35,10 @@ class SpanF1(Metric):
         if isinstance(tags, str) or not tags or not all(isinstance(tag, str) for tag in tags):
             raise InputError(f"tags must be a list of names such as ['O', 'B-PER'], not {tags!r}")
         names = [entity_tag(tag) for tag in tags]
-        self._names = names if all(names) else [f"S-{code}" for code in range(len(tags))]
+        if all(names) or has_entity_tags(tags):
+            self._names = [name or "O" for name in names]
+        else:
+            self._names = [f"S-{code}" for code in range(len(tags))]
         for state in ("correct", "found", "gold"):
             self.add_state(state, torch.tensor(0), dist_reduce_fx="sum")
 

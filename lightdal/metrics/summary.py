@@ -1,13 +1,13 @@
 """The scores that are reported, with entities found by seqeval."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from lightdal.corpus.limits import brief
-from lightdal.corpus.schemes import LETTERS, OUTSIDE, TYPED, UNTYPED
+from lightdal.corpus.schemes import LETTERS, OUTSIDE, TYPED, UNTYPED, mostly_entity_tags
 from lightdal.errors import InputError
 from lightdal.metrics.scorer import f1
 
@@ -48,7 +48,9 @@ def summarise(gold: Sentences, predicted: Sentences, *, strict: bool = False) ->
     pairs = Counter(p for g, s in zip(gold, predicted, strict=True) for p in zip(g, s, strict=True))
     gold_tags, found_tags = {g for g, _ in pairs}, {p for _, p in pairs}
     accuracy = _share(sum(n for (g, p), n in pairs.items() if g == p), pairs.total())
-    if not all(map(entity_tag, gold_tags)):
+    if strays := sorted(tag for tag in gold_tags if not entity_tag(tag)):
+        if has_entity_tags(gold_tags) and mostly_entity_tags(chain.from_iterable(gold)):
+            raise InputError(f"the gold tags mark entities, but {strays[0]!r} does not")
         return Summary(
             "accuracy", accuracy, accuracy, accuracy, accuracy, accuracy, _by_label(pairs)
         )
@@ -96,6 +98,11 @@ def entity_tag(tag: str) -> str:
         return ""
     mark = tag[0].upper()
     return f"{AS_BIOES.get(mark, mark)}-{tag[2:] or UNTYPED}"
+
+
+def has_entity_tags(tags: Collection[str]) -> bool:
+    """Both are asked for, since some parts of speech are called `O` or begin with `I-`."""
+    return "O" in tags and any(tag[:2] in ("B-", "I-") for tag in tags)
 
 
 def find_entities(

@@ -14,11 +14,12 @@ from lightdal.active.dataset import Dataset, as_corpus, sentences_of
 from lightdal.active.results import Results
 from lightdal.active.task import DIMENSIONS, Setup, Task
 from lightdal.corpus import Corpus, Scheme
+from lightdal.corpus.names import SAMPLES
 from lightdal.errors import InputError, require_count
 from lightdal.experiment.compare import compare
 from lightdal.experiment.guidance import Guidance
 from lightdal.experiment.publish import publish
-from lightdal.experiment.token_level import entries, sweep
+from lightdal.experiment.token_level import entries, require_gates, sweep
 from lightdal.experiment.workers import require_jobs
 from lightdal.leaqi.guides import Guide
 from lightdal.leaqi.imitation import Settings
@@ -35,6 +36,7 @@ class StreamDataModule(LightningDataModule):
         test: A file, or a corpus (its test split), to score on. By default the pool's corpus.
         guide: `gazetteer:PATH`, `dictionary:FILE[,MAPPING]`, `keyphrases[:LABEL]`,
             `column:FIELD[,ABSTENTION...]`, `tagger:DIR`, or a function from words to tags.
+            Only the bundled sample brings one of its own, a gazetteer.
         encoder: A Hugging Face id or folder, `vectors:FILE` or `hashed`. By default multilingual
             BERT.
         dimensions: How many principal components of the encoder's output the learners see.
@@ -57,7 +59,7 @@ class StreamDataModule(LightningDataModule):
         pool: str | Path | Corpus = "sample/en",
         test: str | Path | Corpus | None = None,
         *,
-        guide: str | Path | Guide | Callable[..., Any] = "gazetteer:sample/en",
+        guide: str | Path | Guide | Callable[..., Any] | None = None,
         encoder: str | None = None,
         dimensions: int = DIMENSIONS,
         scheme: Scheme = "iob2",
@@ -80,6 +82,10 @@ class StreamDataModule(LightningDataModule):
         self.budget, self.b, self.threshold = budget, sweep(b), sweep(threshold)
         for name in self.learners:
             entries(name, budget, self.b, self.threshold)
+        require_gates(self.learners, self.b, self.threshold)
+        if guide is None and not (isinstance(pool, str) and pool in SAMPLES):
+            raise InputError("this pool needs a guide, such as --data.guide gazetteer:PATH")
+        guide = f"gazetteer:{pool}" if guide is None else guide
         self.seeds, self.jobs = seeds, jobs
         self._setup = Setup(encoder, dimensions)
 

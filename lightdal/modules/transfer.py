@@ -2,12 +2,14 @@
 
 import logging
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import torch
 from lightning import LightningModule
 
+from lightdal.active.results import Results
 from lightdal.errors import InputError
 from lightdal.modules.data import TransferDataModule
 from lightdal.pal.policy import Policy
@@ -53,9 +55,11 @@ class TransferModule(LightningModule, ABC):
         return data
 
     def _left_by_fit(self, stage: str) -> Path | None:
-        """A test falls back on the policy in the trainer's folder."""
+        """A test falls back on the policy in the trainer's folder, and keeps its history."""
         folder = Path(self.trainer.default_root_dir, "policy")
         if stage != "test" or not folder.is_dir():
             return None
         log.info("Using the policy in %s", folder)
+        with suppress(InputError):
+            self.history = Results.load(folder.with_name("results.json")).training
         return folder

@@ -36,7 +36,7 @@ class Stream:
         self.second_thoughts = 0
 
     @property
-    def notes(self) -> list[str]:
+    def report_notes(self) -> list[str]:
         if not self.second_thoughts:
             return []
         return [f"The stream ended early: {self.second_thoughts} labels went to skipped sentences."]

@@ -3,7 +3,7 @@
 from lightdal.active.results import Point, Results, Run
 from lightdal.report.page import write_report
 from lightdal.report.statistics import (
-    cost_reduction,
+    cost_to_match,
     cost_to_reach,
     curve_area,
     estimate,
@@ -17,7 +17,7 @@ __all__ = [
     "Point",
     "Results",
     "Run",
-    "cost_reduction",
+    "cost_to_match",
     "cost_to_reach",
     "curve_area",
     "estimate",

@@ -44,8 +44,9 @@ def write_report(results: Results, folder: PathLike) -> Path:
     environment.filters["base64"] = lambda png: base64.b64encode(png).decode()
     environment.globals.update(tables=tables, describe=describe, examples=_examples)
     notes = [printable(note) for note in results.notes]
+    setup = [printable(f"{name.replace('_', ' ')} {x}") for name, x in results.setup.items()]
     template = environment.get_template("report.html")
-    page = template.render(sections=sections, training=training, notes=notes)
+    page = template.render(sections=sections, training=training, notes=notes, setup=setup)
     with replacing(path := Path(folder, "report.html")) as temporary:
         temporary.write_text(page, encoding="utf-8")
     return path

@@ -86,7 +86,7 @@ def cost_to_reach(
     return int(reached[0]) if len(reached) else None
 
 
-def cost_reduction(
+def cost_to_match(
     runs: Sequence[Run],
     baseline: Sequence[Run],
     budget: float,
@@ -94,7 +94,7 @@ def cost_reduction(
     *,
     start: float = 0.0,
 ) -> float | None:
-    """The share of the budget needed to reach the baseline's final score, as in the PAL paper."""
+    """The share of the budget needed to reach the baseline's final score: PAL's cost reduction."""
     cost = cost_to_reach(runs, estimate(map(final_score, baseline)).mean, unit, start=start)
     return None if cost is None else cost / budget
 

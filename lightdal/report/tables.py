@@ -175,7 +175,7 @@ def _cost_to_match(comparison: Comparison, arm: Arm) -> Cell:
     if not (random := comparison.baseline("random", arm)):
         return Cell()
     scale = comparison.budget, comparison.unit
-    share = stats.cost_reduction(arm.runs, random.runs, *scale, start=comparison.start)
+    share = stats.cost_to_match(arm.runs, random.runs, *scale, start=comparison.start)
     return Cell("never" if share is None else f"{share:.0%}")
 
 

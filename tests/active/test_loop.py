@@ -99,3 +99,9 @@ def test_tags_match_by_name_across_schemes():
     assert io.matching(iob2).tolist() == [[1, 0, 0, 0, 0], [0, 0, 0, 0.5, 0.5], [0] * 5]
     assert iob2.matching(io).tolist() == [[1, 0, 0], [0] * 3, [0] * 3, [0, 1, 0], [0, 1, 0]]
     assert io.decode(io.encode(["B-PER", "B-PER", "B-LOC"])) == ["B-PER", "I-PER", "B-LOC"]
+
+
+def test_packed_sentences_index_as_a_list_does():
+    packed = Packed.of([np.array([1]), np.array([2, 3])])
+    assert [packed[i].tolist() for i in (-1, -2)] == [[2, 3], [1]]
+    assert len(list(packed)) == 2

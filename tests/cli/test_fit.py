@@ -65,7 +65,7 @@ def test_testing_finds_the_fitted_policy_and_keeps_its_settings(fit, tmp_path):
     fitted, saved = results(tmp_path / "out"), (tmp_path / "out/policy/policy.json").read_text()
     assert [row["source"] for row in fitted["training"]] == ["de", "en"]
     assert fit("bilingual.yaml", *few, command="test") == 0
-    assert results(tmp_path / "out")["runs"] == fitted["runs"]
+    assert results(tmp_path / "out") == fitted
     assert (tmp_path / "out/policy/policy.json").read_text() == saved
 
 

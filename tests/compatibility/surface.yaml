@@ -205,7 +205,7 @@ lightdal.StreamDataModule:
 lightdal.StreamDataModule():
   pool: [position 1, default 'sample/en']
   test: [position 2, default None]
-  guide: ['default ''gazetteer:sample/en''']
+  guide: [default None]
   encoder: [default None]
   dimensions: [default 256]
   scheme: [default 'iob2', takes iob2, takes io, takes plain]
@@ -476,7 +476,7 @@ lightdal.report.Run.settings: {}
 lightdal.report.Run.sources: {}
 lightdal.report.Run.strategy: {}
 lightdal.report.Run.target: {}
-lightdal.report.cost_reduction():
+lightdal.report.cost_to_match():
   runs: [position 1, required]
   baseline: [position 2, required]
   budget: [position 3, required]

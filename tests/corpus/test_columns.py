@@ -202,3 +202,9 @@ def test_a_header_settles_which_column_has_the_tokens(file):
 def test_an_option_that_has_no_use_is_noted(file):
     (note,) = read_corpus(file("It rained all day."), text_field="review").notes
     assert note.startswith("files read as raw text, where --text-field has no use")
+
+
+@pytest.mark.parametrize("content", ["Zoë\tB-\n", "Zoë\tB- PER\nflew\tO\n", "Zoë\tI-\nflew\tO\n"])
+def test_an_entity_tag_needs_its_type(file, content):
+    with pytest.raises(InputError, match=r"a.conll:1: unknown tag .* a type must follow"):
+        read_corpus(file(content, "a.conll"))

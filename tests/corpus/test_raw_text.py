@@ -1,3 +1,4 @@
+import re
 import textwrap
 
 import pytest
@@ -141,3 +142,11 @@ def test_a_table_is_not_cut_at_spaces_to_find_the_tag_field(file):
     corpus = read_corpus(file("text,label\nAnna left early,good\n", "a.csv"), tag_field="label")
     assert corpus[0].text == "Anna left early"
     assert "--tag-field has no use" in corpus.notes[0]
+
+
+def test_files_that_are_passed_over_are_counted(file):
+    for name in ("license-acme.txt", "inner/chat.log", ".hidden", "old.bak"):
+        file("Bo stayed.", f"texts/{name}")
+    corpus = read_corpus(file("Anna left.", "texts/a.txt").parent)
+    assert len(corpus) == 1
+    assert re.match(r"files passed over.*: 2 \(first at .*license-acme", corpus.notes[0])

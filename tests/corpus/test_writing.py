@@ -1,8 +1,11 @@
 import io
 import json
 import logging
+import os
 import random
 import runpy
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -85,7 +88,7 @@ def test_in_a_jsonl_batch_editing_either_tags_or_spans_is_enough(file, old, new)
     assert (row.status, row.sentence.spans()) == ("labelled", [(7, 15, "ORG")])
 
 
-@pytest.mark.parametrize("format", ["label-studio", "doccano"])
+@pytest.mark.parametrize("format", ["jsonl", "label-studio", "doccano"])
 def test_origins_hold_until_the_tags_are_corrected(file, format):
     text = written([replace(PLACE, origins=("guide",) * 5)], format)
     assert read_corpus(file(text))[0].origins == ("guide",) * 5
@@ -137,3 +140,36 @@ def test_convert_never_replaces_what_it_reads(file, tmp_path, capsys, read, out)
 @pytest.mark.parametrize("reader", FUZZ["READERS"])
 def test_a_little_fuzzing(tmp_path, reader):
     assert set(islice(FUZZ["fuzz"](reader, tmp_path, random.Random(1)), 150)) == {True, False}
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_an_unchanged_suggestion_stays_one_in_another_format(file, format):
+    batch = written([PLACE, NOTHING], "doccano", suggested_by="guide").replace("LOC", "ORG")
+    rows, _ = read_rows(file(written(read_corpus(file(batch)), format)))
+    unconfirmed = "unlabelled" if format == "label-studio" else "suggested"
+    assert [row.status for row in rows] == ["labelled", unconfirmed]
+
+
+def test_a_replaced_file_keeps_its_permissions(file):
+    (path := file("old")).chmod(0o600)
+    write_corpus([PLACE], "jsonl", path)
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+@pytest.mark.parametrize("content", ["Anna left.", [{"text": "Anna left."}]])
+def test_a_file_name_need_not_be_utf_8(file, tmp_path, content):
+    write_corpus(read_corpus(file(content, os.fsdecode(b"caf\xe9.txt"))), "jsonl", tmp_path / "out")
+    assert read_corpus(tmp_path / "out")[0].document.startswith(r"caf\xe9.txt")
+
+
+def test_a_lone_hash_is_a_token_whatever_its_tag(file):
+    (sentence,) = read_corpus(file(written([Sentence(["#"], ["B-=x"])], "conll")))
+    assert (sentence.tokens, sentence.tags) == (("#",), ("B-=x",))
+
+
+def test_standard_output_by_its_path_is_appended_to(file):
+    command = [sys.executable, "-m", "lightdal", "convert", file("Anna left."), "--format", "conll"]
+    with (path := file("before\n", "all.conll")).open("a") as out:
+        subprocess.run([*command, "--out", "/dev/stdout"], stdout=out, check=True)
+    assert path.read_text() == "before\nAnna\nleft\n.\n\n"

@@ -59,7 +59,7 @@ def test_no_words(look_up):
         ("a 1 2\nb 3 nan\n", "v.txt:2"),
         ("a 1 2\nb 3 1e60\n", "v.txt:2"),
         (f"9 2\n{GLOVE}", "truncated: its header promises 9 words, it has 3"),
-        (gzip.compress(GLOVE.encode())[:-9], "truncated or damaged"),
+        (gzip.compress(GLOVE.encode(), mtime=0)[:-9], "truncated or damaged"),
         (b"1 2\na \x00\x00\x80\xbf\x00\x00\x80\xbf", "text format"),
     ],
 )

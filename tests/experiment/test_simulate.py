@@ -10,6 +10,7 @@ from lightdal.experiment import compare
 from lightdal.experiment.strategies import NAMES
 from lightdal.pal.policy import Policy
 from lightdal.pal.settings import Settings
+from lightdal.taggers import CRFTagger
 
 SMALL = {"encoder": "hashed", "dimensions": 32, "budget": 8, "seeds": 2}
 
@@ -28,6 +29,24 @@ def test_results_follow_the_documented_format(dutch, tmp_path):
     assert [point["sentences"] for point in run["curve"]] == [3, 6, 8]
     assert run["curve"][-1]["tokens"] == sum(len(dutch.train[i]) for i in run["chosen"])
     assert Results.load(tmp_path / "results.json") == results
+    terms = [saved["setup"][name] for name in ("encoder", "dimensions", "tagger", "query_size")]
+    assert terms == ["hashed", 32, "CRFTagger", 3]
+
+
+def test_labels_may_be_one_string(dutch):
+    def runs(labels):
+        return simulate(dutch, dutch, strategies="random", labels=labels, **SMALL).runs
+
+    assert runs("PER, LOC,ORG,MISC") == runs(["PER", "LOC", "ORG", "MISC"])
+
+
+def test_ones_own_tagger_may_have_any_other_members(dutch, tmp_path):
+    class Mine(CRFTagger):
+        state = "mine"
+
+    results = simulate(dutch, dutch, strategies="random", tagger=Mine, out=tmp_path, **SMALL)
+    assert results.setup["tagger"] == "Mine"
+    assert not (tmp_path / "finished").exists()
 
 
 def test_jobs_do_not_change_results(dutch):

@@ -25,7 +25,7 @@ def trainer(**options):
 
 @pytest.fixture
 def data(texts):
-    return StreamDataModule(*texts, encoder="hashed", dimensions=48)
+    return StreamDataModule(*texts, guide="gazetteer:sample/en", encoder="hashed", dimensions=48)
 
 
 def test_a_step_is_a_sentence_of_the_same_pass_as_simulate_makes(data, whole_pass):
@@ -69,7 +69,9 @@ def test_a_checkpoint_is_tested_on_its_own_data_only(data, texts, tmp_path):
 def test_a_checkpoint_opens_on_a_machine_that_rounds_differently(data, texts, tmp_path):
     (fitting := trainer(max_steps=30)).fit(LeaqiModule(), datamodule=data)
     fitting.save_checkpoint(path := tmp_path / "a.ckpt")
-    elsewhere = StreamDataModule(*texts, encoder="hashed", dimensions=48)
+    elsewhere = StreamDataModule(
+        *texts, guide="gazetteer:sample/en", encoder="hashed", dimensions=48
+    )
     elsewhere.task.projection.basis[0] += 1e-6
     trainer().test(model := LeaqiModule(), datamodule=elsewhere, ckpt_path=path)
     assert model.stream.position == 30
@@ -98,6 +100,7 @@ def test_the_bundled_config(texts, tmp_path):
         write_corpus(part, "conll", tmp_path / "corpus" / f"{part.name}.conll")
     options = {
         "data.pool": tmp_path / "corpus",
+        "data.guide": "gazetteer:sample/en",
         "data.encoder": "hashed",
         "data.dimensions": 48,
         "data.baselines": "[active-dagger]",
@@ -117,3 +120,8 @@ def test_the_bundled_config(texts, tmp_path):
     saved = torch.load(tmp_path / "checkpoints" / "last.ckpt", weights_only=True)
     assert saved["lightdal"]["position"] == len(texts[0])
     assert any(sentence.spans() for sentence in load_tagger(tmp_path / "tagger").tag(texts[1]))
+
+
+def test_only_the_sample_brings_a_guide(small_corpus):
+    with pytest.raises(InputError, match="needs a guide"):
+        StreamDataModule(small_corpus("en"))

@@ -5,6 +5,7 @@ import pytest
 from lightdal import simulate
 from lightdal.corpus import Sentence
 from lightdal.errors import InputError
+from lightdal.report.comparison import compare
 
 
 @pytest.fixture
@@ -24,6 +25,8 @@ def test_both_kinds_share_a_budget_in_tokens(run):
     results = run(strategies="random,leaqi-noisy", budget=200, unit="tokens")
     sentences, words = (each.curve[-1].queries for each in results.runs)
     assert 190 < sentences <= words == 200
+    kinds = [(each.unit, [arm.strategy for arm in each.arms]) for each in compare(results)]
+    assert kinds == [("tokens", ["random"]), ("queries", ["leaqi-noisy"])]
 
 
 def test_plain_tags_are_scored_by_accuracy():
@@ -50,6 +53,9 @@ def test_plain_tags_are_scored_by_accuracy():
         ({"strategies": "frugal", "budget": 0}, "budget"),
         ({"strategies": "dagger", "head": "rnn"}, "own linear tagger"),
         ({"strategies": "active-dagger", "b": -1}, "b must"),
+        ({"strategies": "active-dagger", "b": "0.1,x"}, "expected a number"),
+        ({"strategies": "frugal", "b": [0.1, 0.9]}, "b is for active-dagger"),
+        ({"strategies": "dagger", "threshold": 0.5}, "threshold is for margin-threshold"),
         ({"strategies": "random", "guide": "keyphrases"}, "--guide"),
         ({"strategies": "leaqi", "guide": "column:2"}, "read from files"),
     ],

@@ -1,3 +1,4 @@
+import io
 import json
 
 import pytest
@@ -115,3 +116,9 @@ def test_predictions_are_scored_in_each_format(write, score, tmp_path, format):
     write_predictions(read_corpus(write("ours.txt", TOKENS, PREDICTED)), format, out)
     assert score(gold, out)["f1"] == pytest.approx(2 / 3)
     assert main(["score", str(out), gold]) == (2 if format == "label-studio" else 0)
+
+
+def test_a_label_that_the_terminal_cannot_show_is_spelled_out(write, monkeypatch):
+    monkeypatch.setattr("sys.stdout", out := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main(["score", write("both.txt", "a b c", "B-É O O", "B-É O O")]) == 0
+    assert rb"\xc9" in out.buffer.getvalue()

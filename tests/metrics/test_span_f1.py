@@ -89,3 +89,9 @@ def test_two_ranks_with_unequal_shards_agree_with_seqeval(tmp_path):
     expected = oracle(IOB2, [batch(*spec) for shard in SHARDS for spec in shard])
     for rank in range(2):
         assert float((tmp_path / f"{rank}.txt").read_text()) == pytest.approx(expected)
+
+
+def test_a_padding_name_does_not_turn_it_into_accuracy():
+    metric = SpanF1(["<pad>", "O", "B-PER", "I-PER"])
+    metric.update(torch.tensor([[2, 0, 1, 1, 1]]), torch.tensor([[2, 1, 1, 2, 3]]))
+    assert metric.compute() == pytest.approx(2 / 3)

@@ -86,3 +86,8 @@ def test_tags_mean_what_they_mean_to_the_readers(gold):
 def test_what_is_not_a_list_of_tags_per_sentence_is_refused(tags):
     with pytest.raises(InputError, match="sentence 1 should be a list of tags"):
         summarise(tags, tags)
+
+
+def test_a_stray_gold_tag_does_not_turn_it_into_accuracy():
+    with pytest.raises(InputError, match="'PAD' does not"):
+        summarise([["B-PER", "O", "O", "PAD"]], [["O"] * 4])

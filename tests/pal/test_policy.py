@@ -80,13 +80,13 @@ def test_greedy_labels_in_stream_order(small_task, policy, size):
     learner, stream = transfer(small_task, greedy(policy, ByLength(20)), budget=7, size=size)
     wanted = learner.order[learner.pool.lengths[learner.order] > 20]
     assert learner.labelled.tolist() == wanted[:7].tolist()
-    assert not stream.notes
+    assert not stream.report_notes
 
 
 def test_budget_left_after_the_stream_goes_to_the_best_skipped(small_task, policy):
     learner, stream = transfer(small_task, greedy(policy, ByLength(1000)), budget=4)
     assert sorted(learner.pool.lengths[learner.labelled]) == sorted(learner.pool.lengths)[-4:]
-    assert "4 labels went to skipped sentences" in stream.notes[0]
+    assert "4 labels went to skipped sentences" in stream.report_notes[0]
 
 
 def episode(task, policy, budget, number=0, **settings):

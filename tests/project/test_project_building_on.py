@@ -89,3 +89,10 @@ def test_a_moved_encoder_has_a_way_forward(project_of, jsonl, tmp_path):
     moved = f"vectors:{tmp_path / 'moved.vec'}"
     second = Project.init(tmp_path / "new", project.folder, "PER", encoder=moved)
     assert [s.text for s in second.select(2, tmp_path / "batch")] == ["Anna sleeps"]
+
+
+def test_the_earlier_project_keeps_its_ids(tmp_path):
+    first = Project.init(tmp_path / "a", [Sentence(["Anna"], id="1")], LABELS, encoder="hashed")
+    second = Project.init(tmp_path / "b", [Sentence(["Bo"], id="1"), first], LABELS)
+    ids = {sentence.text: sentence.id for sentence in second.select(2, tmp_path / "batch")}
+    assert ids["Anna"] == "1" != ids["Bo"]

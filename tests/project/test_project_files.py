@@ -115,3 +115,35 @@ def test_what_sqlite_cannot_hold_is_no_obstacle(jsonl, tmp_path):
     project = Project.init(tmp_path / "p", [sentence], "PER", encoder="hashed")
     answers = jsonl([{"text": "Anna", "label": [[0, 4, "PER"]], "user": "\ud83d"}])
     assert project.teach(answers).added == 1
+
+
+def test_no_command_writes_over_the_store(small, tmp_path, capsys):
+    out = ["--out", str(small.folder / "project.db")]
+    assert main(["convert", str(tmp_path / "raw.txt"), "--format", "jsonl", *out]) == 2
+    assert "is a database" in capsys.readouterr().err
+    assert small.status()["sentences"] == 3
+
+
+def test_an_edited_labelling_config_is_kept(small, tmp_path):
+    small.select(1, tmp_path / "a.json")
+    small.select(1, tmp_path / "a.json")
+    assert not list(tmp_path.glob("*.bak"))
+    (tmp_path / "a.config.xml").write_text("<View>mine</View>")
+    small.select(1, tmp_path / "a.json")
+    assert (tmp_path / "a.config.xml.1.bak").read_text() == "<View>mine</View>"
+
+
+@pytest.mark.parametrize("format", ["conll", "jsonl", "label-studio", "doccano"])
+def test_a_converted_batch_that_nobody_read_teaches_nothing(small, tmp_path, format):
+    small.select(3, batch := tmp_path / "batch.conll")
+    assert main(["convert", str(batch), "--format", format, "--out", str(tmp_path / "other")]) == 0
+    assert small.teach(tmp_path / "other").added == 0
+
+
+@pytest.mark.parametrize("own", ["cp1251", "utf-8"])
+def test_the_encoding_option_reaches_a_gazetteer_that_needs_it(tmp_path, own):
+    (text := tmp_path / "raw.txt").write_text("Москва спит.", "cp1251")
+    (names := tmp_path / "names.tsv").write_text("Москва\tLOC\n", own)
+    options = {"encoder": "hashed", "encoding": "cp1251", "gazetteer": names}
+    (sentence,) = Project.init(tmp_path / "p", text, "LOC", **options).select(1, tmp_path / "a")
+    assert sentence.tags == ("B-LOC", "O", "O")

@@ -6,7 +6,7 @@ from lightdal.active.results import Point, Run
 from lightdal.errors import InputError
 from lightdal.report.statistics import (
     band,
-    cost_reduction,
+    cost_to_match,
     cost_to_reach,
     curve_area,
     estimate,
@@ -61,9 +61,9 @@ def test_area_is_the_mean_at_each_tenth():
 def test_cost_is_read_from_the_mean_curve():
     runs = [run([0.7, 0.7, 0.7, 0.8], 0), run([0.1, 0.5], 1)]
     baseline = [run([0, 0, 0, 0.6])]
-    assert cost_reduction(runs, baseline, 4) == 0.5
-    assert cost_reduction(baseline, runs, 4) is None
-    assert cost_reduction(baseline, baseline, 4) == 1
+    assert cost_to_match(runs, baseline, 4) == 0.5
+    assert cost_to_match(baseline, runs, 4) is None
+    assert cost_to_match(baseline, baseline, 4) == 1
     assert cost_to_reach(runs, 0.6, "tokens") == 20
     assert cost_to_reach(runs, 0.6, start=0.65) == 0
 
