@@ -7,6 +7,8 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <optional>
 
 #include "checks.hpp"
@@ -40,8 +42,13 @@ inline py::array numbers(const char* name, py::handle given, bool whole = false)
                           : "something that NumPy cannot convert"));
 }
 
+// OMP_NUM_THREADS is how joblib, torchrun and clusters give a process its share of the cores. It is
+// read while the GIL is held, since another Python thread may be changing the environment.
 inline int thread_count(py::handle given) {
-  if (given.is_none()) return 0;
+  if (given.is_none()) {
+    const char* text = std::getenv("OMP_NUM_THREADS");
+    return text ? int(std::clamp(std::strtol(text, nullptr, 10), 0L, 1024L)) : 0;
+  }
   const bool whole = PyIndex_Check(given.ptr()) && !PyBool_Check(given.ptr());
   const Py_ssize_t count = whole ? PyNumber_AsSsize_t(given.ptr(), nullptr) : 0;
   if (count > 0) return int(std::min<Py_ssize_t>(count, 1024));

@@ -41,11 +41,15 @@ double forward(const Chain<T>& chain, const T* x, Index length, double* alpha) {
   double total = 0;
   for (Index t = 0; t < length; ++t) {
     double* now = alpha + t * K;
+    double top = -kInfinity<double>;
     for (Index j = 0; j < K; ++j) {
       for (Index i = 0; t && i < K; ++i) terms[i] = now[i - K] + chain.transitions[i * K + j];
-      now[j] = x[t * K + j] + (t ? log_sum_exp(terms.data(), K) : chain.start[j]);
+      now[j] = t ? log_sum_exp(terms.data(), K) : chain.start[j];
+      top = std::max(top, now[j] + x[t * K + j]);
     }
-    total += lower(now, K);
+    if (std::isinf(top)) return top;
+    for (Index j = 0; j < K; ++j) now[j] += x[t * K + j] - top;
+    total += top + lower(now, K);
     if (std::isinf(total)) return total;
   }
   for (Index k = 0; k < K; ++k) terms[k] = alpha[(length - 1) * K + k] + chain.end[k];

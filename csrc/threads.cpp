@@ -7,7 +7,6 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <cstdlib>
 #include <exception>
 #include <mutex>
 #include <thread>
@@ -15,10 +14,7 @@
 namespace lightdal {
 namespace {
 
-// OMP_NUM_THREADS is how joblib, torchrun and clusters give a process its share of the cores.
-int default_threads() {
-  if (const char* text = std::getenv("OMP_NUM_THREADS"))
-    if (long count = std::strtol(text, nullptr, 10); count > 0) return int(std::min(count, 1024L));
+int usable_cores() {
 #if defined(__linux__)
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
@@ -103,8 +99,7 @@ Pool* pool = (pthread_atfork(nullptr, nullptr, [] { pool = new Pool; }), new Poo
 int threads_for(double cycles, int threads) {
   constexpr double kCyclesPerThread = 3e5;
   if (cycles < 2 * kCyclesPerThread) return 1;
-  return int(
-      std::min<double>(threads > 0 ? threads : default_threads(), cycles / kCyclesPerThread));
+  return int(std::min<double>(threads > 0 ? threads : usable_cores(), cycles / kCyclesPerThread));
 }
 
 void parallel_for(Index tasks, int workers, const std::function<void(Index, int)>& run) {

@@ -8,7 +8,7 @@
 namespace lightdal {
 
 // How many threads work of about so many cycles deserves. At most `threads`, or if that is 0,
-// OMP_NUM_THREADS or else the cores that this process may use.
+// the cores that this process may use.
 int threads_for(double cycles, int threads);
 
 // Calls run(task, worker) for every task, with worker < workers and no two calls at once for one

@@ -15,11 +15,12 @@ void viterbi(const Layout& layout, const Tables<T>& tables, const Batch<T>& batc
 
   for (Index j = 0; j < n; ++j) now[j] = Layout::shared(start, j);
   for (Index t = 0;;) {
-    // Keeping the maximum at zero keeps the precision, however long the sentence is.
+    // Keeping the maximum at zero keeps the precision, however long the sentence is. It comes off
+    // x first, so that a huge score which all tags share cannot swallow the path so far.
     V top = splat(-kInfinity<T>);
-    for (Index j = 0; j < n; ++j) top = max(top, now[j] += x[t * n + j]);
+    for (Index j = 0; j < n; ++j) top = max(top, now[j] + x[t * n + j]);
     top = Layout::top(top);
-    for (Index j = 0; j < n; ++j) now[j] -= top;
+    for (Index j = 0; j < n; ++j) now[j] += x[t * n + j] - top;
 
     layout.prefetch(batch.emissions, K * sizeof(T), layout.following, t);
     layout.prefetch(out.tags, sizeof(Index), layout.first, t);

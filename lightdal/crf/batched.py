@@ -76,10 +76,10 @@ class Trellis:
     def forward(self) -> tuple[Tensor, list[Tensor]]:
         """log Z, and each position's alpha with its maximum moved to zero."""
         steps = self.emissions.unbind(1)
-        alpha, top = _lower(self.start + steps[0])
+        alpha, top = _emit(self.start, steps[0])
         alphas, tops = [alpha], [top]
         for t in range(1, len(steps)):
-            moved, top = _lower(_log_sum_exp(alpha[:, :, None] + self.transitions) + steps[t])
+            moved, top = _emit(_log_sum_exp(alpha[:, :, None] + self.transitions), steps[t])
             alpha = moved.where(self.live[:, t, None], alpha)
             alphas.append(alpha)
             tops.append(top)
@@ -97,10 +97,10 @@ class Trellis:
 
     @torch.no_grad()
     def viterbi(self) -> Tensor:
-        best, back = _lower(self.start + self.emissions[:, 0])[0], []
+        best, back = _emit(self.start, self.emissions[:, 0])[0], []
         for t in range(1, self.live.shape[1]):
             scores, pointers = (best[:, :, None] + self.transitions).max(1)
-            best = _lower(scores + self.emissions[:, t])[0].where(self.live[:, t, None], best)
+            best = _emit(scores, self.emissions[:, t])[0].where(self.live[:, t, None], best)
             back.append(pointers)
         path = [(best + self.end).argmax(1, keepdim=True)]
         for t in range(len(back), 0, -1):
@@ -116,12 +116,18 @@ def _reorder(values: Tensor, order: Tensor) -> Tensor:
     return values.gather(1, (order if values.dim() == 2 else order[:, :, None]).expand_as(values))
 
 
-# These three work along dimension 1. Unlike torch's, they keep gradients finite where all is -inf.
+# These four work along dimension 1. Unlike torch's, they keep gradients finite where all is -inf.
 
 
 def _lower(scores: Tensor) -> tuple[Tensor, Tensor]:
     top = scores.detach().amax(1, keepdim=True)
     return scores - top.nan_to_num(neginf=0), top
+
+
+def _emit(scores: Tensor, emissions: Tensor) -> tuple[Tensor, Tensor]:
+    """Their sum, lowered. A huge emission that all tags share does not swallow the scores."""
+    top = (scores + emissions).detach().amax(1, keepdim=True)
+    return emissions - top.nan_to_num(neginf=0) + scores, top
 
 
 def _log_sum_exp(scores: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """A linear-chain CRF as a torch module, which replaces pytorch-crf's by a change of import."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -32,6 +33,8 @@ class CRF(nn.Module):
         scheme: str | None = None,
     ) -> None:
         super().__init__()
+        if isinstance(count := cast(object, num_tags), Tensor):  # As `tags.max() + 1` is.
+            num_tags = int(count)
         require_count("num_tags", num_tags)
         self.num_tags, self.batch_first, self.scheme = num_tags, batch_first, scheme
         self.start_transitions = nn.Parameter(torch.empty(num_tags))
@@ -74,6 +77,8 @@ class CRF(nn.Module):
             )
         tags = self._swap(tags)
         if partial:
+            # This leaves the difference as it is, but both terms small enough to be precise.
+            x = x - x.detach().amax(2, keepdim=True).nan_to_num(0, 0, 0)
             agreeing = x.masked_fill(~tags, -torch.inf)
             losses = _loss(x, None, mask, *chain) - _loss(agreeing, None, mask, *chain)
         else:

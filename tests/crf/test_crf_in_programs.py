@@ -1,7 +1,6 @@
 """The module inside what programs wrap around it."""
 
 import multiprocessing
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -79,8 +78,7 @@ def test_queries_compile():
 @pytest.mark.skipif(
     torch.accelerator.is_available(), reason="autograd's device threads cannot fork"
 )
-def test_ddp_averages_the_gradients(tmp_path, monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo" if sys.platform == "linux" else "lo0")
+def test_ddp_averages_the_gradients(tmp_path):
     model, batch = Tagger(), make_batch(6, 4)
     expected = gradients(model, *batch)
 

@@ -231,3 +231,20 @@ def test_bad_arguments_are_named(change, message):
 def test_bad_constructor_arguments_are_named(arguments, message):
     with pytest.raises(InputError, match=message):
         CRF(**arguments)
+
+
+@pytest.mark.parametrize("offset", [-1e9, 1e9, -1e30])
+@pytest.mark.parametrize("sentences", [1, 40])
+def test_a_huge_score_that_all_tags_share_changes_nothing(offset, sentences):
+    crf, emissions, *_ = make((5,) * sentences)
+    plain, shifted = (emissions.detach().index_fill(1, torch.tensor(2), x) for x in (0, offset))
+    assert crf.decode(shifted) == crf.decode(plain)
+    assert_close(crf.marginals(shifted), crf.marginals(plain))
+
+
+def test_partial_labels_are_precise_on_long_sentences_with_large_scores():
+    crf, tags = CRF(torch.tensor(3)), torch.arange(500)[:, None] % 3
+    known = torch.nn.functional.one_hot(tags).bool()
+    emissions = 1000 + 8.0 * known
+    found = crf(emissions, known)
+    assert found.item() == pytest.approx(crf.double()(emissions, tags).item(), abs=1e-3)
