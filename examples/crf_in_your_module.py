@@ -46,6 +46,6 @@ class WindowTagger(LightningModule):
 
 seed_everything(0)
 model = WindowTagger()
-trainer = Trainer(max_epochs=3, logger=False, enable_checkpointing=False)
+trainer = Trainer(max_epochs=3, accelerator="cpu", logger=False, enable_checkpointing=False)
 trainer.fit(model, DataLoader(corpus.train, batch_size=32, shuffle=True, collate_fn=collate))
 (scores,) = trainer.test(model, DataLoader(corpus.test, batch_size=64, collate_fn=collate))

@@ -16,7 +16,7 @@ data = [
 seed_everything(0)
 # Or: TaggerModule("google-bert/bert-base-cased", fine_tune=True)
 model = TaggerModule("hashed")
-trainer = Trainer(max_epochs=10, logger=False, enable_checkpointing=False)
+trainer = Trainer(max_epochs=10, accelerator="cpu", logger=False, enable_checkpointing=False)
 trainer.fit(model, DataLoader(data, batch_size=8, shuffle=True, collate_fn=list))
 print(model([["Stop", "aspirin", "at", "once"]]))
 

@@ -21,6 +21,8 @@ from lightdal.errors import InputError
 
 Arrays = dict[str, NDArray[Any]]
 PathLike = str | os.PathLike[str]
+STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
+"""Opening it anew would empty a file that the shell is appending to."""
 MAY_FORBID = (".transitions", ".start", ".end")
 """The saved arrays in which -inf has a meaning."""
 

@@ -1,4 +1,5 @@
 import os
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -13,10 +14,11 @@ SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 @pytest.fixture(scope="session", autouse=True)
 def private_environment(tmp_path_factory):
-    """Tests see neither the user's corpora nor their cache."""
+    """Tests see neither the user's corpora nor their cache, and ranks meet on loopback."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LIGHTDAL_CACHE", os.fspath(tmp_path_factory.mktemp("cache")))
         patch.delenv("LIGHTDAL_DATA", raising=False)
+        patch.setenv("GLOO_SOCKET_IFNAME", "lo" if sys.platform == "linux" else "lo0")
         yield
 
 

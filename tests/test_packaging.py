@@ -25,5 +25,5 @@ def test_every_data_file_is_packaged():
     }
     present = {path for folder in FOLDERS.values() for path in folder.rglob("[!.]*")}
     assert {
-        path for path in present - packaged if path.is_file() and path.suffix != ".pyc"
+        path for path in present - packaged if path.is_file() and "__pycache__" not in path.parts
     } == set()

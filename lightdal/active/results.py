@@ -1,12 +1,13 @@
 """What an experiment found: the contents of `results.json`."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from lightdal.errors import InputError
 from lightdal.storage import PathLike, read_json, write_json
 
 FORMAT = 1
+T = TypeVar("T")
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Run:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        return replace(cls(**fields), curve=[Point(**point) for point in fields["curve"]])
+        return replace(_made(cls, fields), curve=[_made(Point, p) for p in fields["curve"]])
 
 
 @dataclass
@@ -73,8 +74,12 @@ class Results:
     @classmethod
     def load(cls, path: PathLike) -> Self:
         fields = read_json(path, FORMAT)
-        del fields["format"]
         try:
-            return replace(cls(**fields), runs=[Run.from_json(run) for run in fields["runs"]])
+            return replace(_made(cls, fields), runs=[Run.from_json(run) for run in fields["runs"]])
         except (KeyError, TypeError) as error:
             raise InputError(f"{path} is not a results file: {error!r}") from None
+
+
+def _made(kind: type[T], fields: dict[str, Any]) -> T:
+    """Keys that a later version or a user added are passed over."""
+    return kind(**{name: fields[name] for name in kind.__annotations__ if name in fields})

@@ -3,7 +3,7 @@
 import copy
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from lightdal.errors import InputError, require_count
 from lightdal.metrics import Scorer, Summary, summarise
 from lightdal.storage import fingerprint
 from lightdal.taggers import Tagger, TextTagger, new_head
-from lightdal.taggers.text import TaggerFactory, head_class, require_shared_labels
+from lightdal.taggers.text import Head, TaggerFactory, head_class, require_shared_labels
 
 DIMENSIONS = 256
 
@@ -61,6 +61,12 @@ class Task:
         return self.untrained.tagset
 
     @property
+    def head(self) -> "Head | None":
+        """The untrained tagger, unless it is a user's own."""
+        ours = type(self.untrained).__module__.startswith("lightdal.")
+        return cast(Head, self.untrained) if ours else None
+
+    @property
     def pool(self) -> Split:
         return self.splits["pool"]
 
@@ -95,10 +101,9 @@ class Task:
     @cached_property
     def identity(self) -> str | None:
         """Stands for everything here that a run depends on; None with a user's own tagger."""
-        head: Any = self.untrained
-        if not type(head).__module__.startswith("lightdal."):
+        if self.head is None:
             return None
-        settings, weights = head.state()
+        settings, weights = self.head.state()
         text = {
             name: [(sentence.tokens, sentence.tags) for sentence in split.sentences]
             for name, split in self.splits.items()

@@ -6,6 +6,7 @@ out is reported on standard error.
 
 import argparse
 import logging
+from dataclasses import replace
 from functools import partial
 
 from lightdal.cli.reading import add_reading_options, reading_options
@@ -21,15 +22,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", required=True, choices=FORMATS, help="the format to write")
     add_out_option(parser)
     add("--split", choices=SPLITS, help="only this part of a corpus (default: all)")
+    add("--confirmed", action="store_true", help="write suggestions and predictions as labels")
     add_reading_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from lightdal.corpus import read_corpus, write_corpus
+    from lightdal.corpus import write_corpus
+    from lightdal.corpus.read import open_corpus
+    from lightdal.corpus.row import confirmed
+    from lightdal.corpus.source import Options
 
-    corpus = read_corpus(args.file, **reading_options(args))
+    options = replace(Options.of(**reading_options(args)), predictions=args.confirmed)
+    corpus = open_corpus(args.file, options)
     if args.split:
         corpus = corpus.split(args.split)
     elif len(corpus.splits) > 1:
         log.info("Joining %s; --split chooses one of them", ", ".join(corpus.splits))
-    deliver(partial(write_corpus, corpus), args.format, args.out, args.file)
+    sentences = map(confirmed, corpus) if args.confirmed else corpus
+    deliver(partial(write_corpus, sentences), args.format, args.out, args.file)

@@ -11,8 +11,6 @@ from typing import TextIO
 FORMATS = ("conll", "jsonl", "label-studio", "doccano")
 """Named again here, so that help need not import the writers."""
 SPLITS = ("train", "dev", "test")
-STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
-"""Opening it anew would empty a file that the shell is appending to."""
 log = logging.getLogger(__name__)
 
 
@@ -25,7 +23,7 @@ def deliver(
 ) -> None:
     """Call `write`, which counts sentences, once `out` is known to be writable and no input."""
     from lightdal.corpus.names import paths_read
-    from lightdal.storage import output_file
+    from lightdal.storage import STANDARD_OUTPUT, output_file
 
     if out is None or out in STANDARD_OUTPUT:
         if isinstance(sys.stdout, io.TextIOWrapper):

@@ -49,6 +49,12 @@ def read_text(path: Path, encoding: str | None, notes: Notes) -> str:
     return text.removeprefix("\ufeff")
 
 
+def is_unicode(path: Path) -> bool:
+    """Whether the file has a byte-order mark, or is valid UTF-8. A pipe is left unread."""
+    data = path.read_bytes() if path.is_file() else b"\xff"
+    return data.startswith(tuple(MARKS)) or data.decode(errors="ignore").encode() == data
+
+
 def _guess(data: bytes, path: Path, notes: Notes) -> str:
     for mark, name in MARKS.items():
         if data.startswith(mark):

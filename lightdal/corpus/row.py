@@ -59,6 +59,14 @@ def is_suggestion(mark: object, tags: Tags | None) -> bool:
     return isinstance(mark, str) and tags is not None and mark.endswith(f" {checksum(tags)}")
 
 
+def is_unconfirmed(sentence: Sentence) -> bool:
+    return set(sentence.origins or ()) == {UNCONFIRMED}
+
+
+def confirmed(sentence: Sentence) -> Sentence:
+    return replace(sentence, origins=None) if is_unconfirmed(sentence) else sentence
+
+
 def row_of(
     sentence: Sentence,
     mark: object = None,

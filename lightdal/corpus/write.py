@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from lightdal.corpus.formats import conll, doccano, jsonl, label_studio
-from lightdal.corpus.row import UNCONFIRMED, Outgoing
+from lightdal.corpus.row import UNCONFIRMED, Outgoing, is_unconfirmed
 from lightdal.corpus.sentence import Sentence
 from lightdal.errors import InputError, require_choice
 from lightdal.storage import replacing
@@ -43,7 +43,7 @@ def write_corpus(
         suggested_by: Such as `tagger` or `guide`: the tags are pre-annotations, not labels.
             Label Studio gets them as predictions. The other formats mark them, so that
             lightdal can tell whether anybody changed them. Suggestions that were read back
-            unchanged stay suggestions without it.
+            unchanged have the origin `tagger`, and stay suggestions until `origins` is cleared.
     """
     require_choice("format", format, FORMATS)
     given = [s if s.id is not None else replace(s, id=str(i)) for i, s in enumerate(sentences, 1)]
@@ -77,7 +77,7 @@ def format_for(out: Path, format: str | None) -> str:
 
 
 def _outgoing(sentence: Sentence, suggested_by: str | None) -> Outgoing:
-    if not suggested_by and set(sentence.origins or ()) == {UNCONFIRMED}:
+    if not suggested_by and is_unconfirmed(sentence):
         suggested_by = UNCONFIRMED
     return replace(sentence, origins=None) if suggested_by else sentence, suggested_by
 

@@ -1,6 +1,7 @@
 """Every contender on every task with the same seeds. Finished runs are kept and never repeated."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.metadata import version
@@ -56,9 +57,9 @@ def compare(
         },
         setup={
             "version": version("lightdal"),
-            "encoder": tasks[0].encoder.name,
+            # Results are shared, so a local encoder's folders are left out.
+            "encoder": re.sub(r"^(vectors:)?/.*/", r"\1", tasks[0].encoder.name),
             "dimensions": tasks[0].projection.dimensions,
-            "tagger": type(tasks[0].untrained).__name__,
             "scheme": tasks[0].tagset.scheme,
         },
     )

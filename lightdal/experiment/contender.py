@@ -50,9 +50,10 @@ class Plan:
         identity = None if identity is None else [identity, repr(self)]
         return Contender(name, partial(self._run, strategy), identity, sources or [])
 
-    def describe(self, results: Results) -> None:
+    def describe(self, results: Results, task: Task) -> None:
         results.unit, results.budget = self.budget.unit, self.budget.total
-        results.setup["query_size"] = self.query_size
+        head = task.head.kind if task.head else type(task.untrained).__name__
+        results.setup |= {"head": head, "query_size": self.query_size}
 
     def _run(self, make_strategy: Callable[[Task], Strategy], task: Task, run: Run) -> None:
         strategy = make_strategy(task)

@@ -131,9 +131,10 @@ def simulate(
     folder = None if out is None else output_folder(Path(out))
 
     log.info("CRF kernels: %s", crf.isa())
-    results = compare(setup.prepare(dataset), contenders, seeds=seeds, jobs=jobs, out=folder)
+    (task,) = setup.prepare(dataset)
+    results = compare([task], contenders, seeds=seeds, jobs=jobs, out=folder)
     if others:
-        plan.describe(results)
+        plan.describe(results, task)
     else:
         results.unit, results.budget = "queries", budget
     results.notes += notes

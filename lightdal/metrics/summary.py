@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from lightdal.corpus.limits import brief
-from lightdal.corpus.schemes import LETTERS, OUTSIDE, TYPED, UNTYPED, mostly_entity_tags
+from lightdal.corpus.schemes import LETTERS, OUTSIDE, TYPED, UNTYPED
 from lightdal.errors import InputError
 from lightdal.metrics.scorer import f1
 
@@ -49,7 +49,7 @@ def summarise(gold: Sentences, predicted: Sentences, *, strict: bool = False) ->
     gold_tags, found_tags = {g for g, _ in pairs}, {p for _, p in pairs}
     accuracy = _share(sum(n for (g, p), n in pairs.items() if g == p), pairs.total())
     if strays := sorted(tag for tag in gold_tags if not entity_tag(tag)):
-        if has_entity_tags(gold_tags) and mostly_entity_tags(chain.from_iterable(gold)):
+        if has_entity_tags(gold_tags):
             raise InputError(f"the gold tags mark entities, but {strays[0]!r} does not")
         return Summary(
             "accuracy", accuracy, accuracy, accuracy, accuracy, accuracy, _by_label(pairs)
@@ -101,8 +101,9 @@ def entity_tag(tag: str) -> str:
 
 
 def has_entity_tags(tags: Collection[str]) -> bool:
-    """Both are asked for, since some parts of speech are called `O` or begin with `I-`."""
-    return "O" in tags and any(tag[:2] in ("B-", "I-") for tag in tags)
+    """Neither half is enough, since some parts of speech are called `O`, `B` or `I-...`."""
+    typed = any(tag[0] in "BIbi" for tag in tags if TYPED.fullmatch(tag))
+    return bool(OUTSIDE & {*tags}) and (typed or {"B", "I"} <= {*tags})
 
 
 def find_entities(

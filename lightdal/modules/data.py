@@ -199,7 +199,7 @@ class TransferDataModule(LightningDataModule):
         tasks = self._started_setup.prepare(*targets)
         contenders = [learned, *self.baselines]
         results = compare(tasks, contenders, seeds=self.seeds, jobs=self.jobs, out=out)
-        self.plan.describe(results)
+        self.plan.describe(results, tasks[0])
         results.notes = [*self.notes, *notes, *results.notes]
         results.training = list(training)
         save_taggers(results, tasks, learned.name, out)

@@ -9,8 +9,8 @@ from typing import Any
 from lightning import LightningModule, Trainer
 from lightning.pytorch.callbacks import BasePredictionWriter
 
-from lightdal.corpus import FORMATS, Sentence
-from lightdal.errors import require_choice
+from lightdal.corpus import Sentence
+from lightdal.corpus.write import format_for
 from lightdal.modules.checkpoints import of_each_rank
 from lightdal.modules.tagger_batches import sentences_in
 from lightdal.modules.tagger_data import TaggerDataModule
@@ -24,14 +24,13 @@ class PredictionWriter(BasePredictionWriter):
     """Writes `TaggerModule`'s predictions to one file, in the data's order, from any ranks.
 
     Args:
-        format: `jsonl`, `conll`, `label-studio` or `doccano`.
+        format: `jsonl`, `conll`, `label-studio` or `doccano`. By default as `out` ends.
         out: By default `predictions` and the format's ending, in the trainer's `default_root_dir`.
     """
 
-    def __init__(self, format: str = "jsonl", out: str | Path | None = None) -> None:
+    def __init__(self, format: str | None = None, out: str | Path | None = None) -> None:
         super().__init__("batch")
-        require_choice("format", format, FORMATS)
-        self.format, self.out = format, out
+        self.format, self.out = format_for(Path(out or ""), format), out
         self._tagged: dict[tuple[int, int], Sentence] = {}
 
     def on_predict_start(self, trainer: Trainer, pl_module: LightningModule) -> None:

@@ -60,6 +60,8 @@ class TransferModule(LightningModule, ABC):
         if stage != "test" or not folder.is_dir():
             return None
         log.info("Using the policy in %s", folder)
-        with suppress(InputError):
-            self.history = Results.load(folder.with_name("results.json")).training
+        with suppress(InputError, OSError):
+            results = folder.with_name("results.json")
+            if results.stat().st_mtime >= folder.stat().st_mtime:  # Else it is another policy's.
+                self.history = Results.load(results).training
         return folder

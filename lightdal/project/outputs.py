@@ -15,14 +15,14 @@ from lightdal.project.files import digest, name_of
 from lightdal.project.folder import belongs_to_a_project
 from lightdal.project.selection import Batch
 from lightdal.project.store import Store
-from lightdal.storage import output_folder, replacing
+from lightdal.storage import STANDARD_OUTPUT, output_folder, replacing
 
 log = logging.getLogger(__name__)
 
 
 def require_writable(store: Store, out: Path) -> None:
     """A project's own files, its texts and a batch that somebody is working in are refused."""
-    if out == Path("-"):
+    if str(out) in STANDARD_OUTPUT:
         raise InputError("a project writes to files, not to standard output: name a file")
     if out.is_dir():
         raise InputError(f"{out} is a folder: name a file to write")

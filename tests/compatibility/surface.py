@@ -64,7 +64,7 @@ ONLY = {
     "layout spans",
     "Point": "sentences tokens queries score extra",
     "Run": "strategy sources target seed settings curve final examples notes chosen",
-    "Results": "metric ceilings runs unit budget notes training zero_label load save",
+    "Results": "metric ceilings runs unit budget notes training zero_label setup load save",
     "split_text": "text document",
 }
 """The public members or arguments, where the rest serve lightdal itself or a framework."""

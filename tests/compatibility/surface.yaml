@@ -113,7 +113,7 @@ lightdal.LeaqiModule.save_tagger():
 lightdal.PredictionWriter:
   is: [BasePredictionWriter]
 lightdal.PredictionWriter():
-  format: [position 1, default 'jsonl']
+  format: [position 1, default None]
   out: [position 2, default None]
 lightdal.Project: {}
 lightdal.Project():
@@ -462,6 +462,7 @@ lightdal.report.Results.notes: {}
 lightdal.report.Results.runs: {}
 lightdal.report.Results.save():
   path: [position 1, required]
+lightdal.report.Results.setup: {}
 lightdal.report.Results.training: {}
 lightdal.report.Results.unit: {}
 lightdal.report.Results.zero_label: {}
@@ -603,6 +604,7 @@ lightdal convert:
   --format: [required, one value, takes conll, takes jsonl, takes label-studio, takes doccano]
   --out: [one value]
   --split: [one value, takes train, takes dev, takes test]
+  --confirmed: [no value]
   --encoding: [one value]
   --tag-field: [one value]
   --text-field: [one value]

@@ -173,3 +173,10 @@ def test_standard_output_by_its_path_is_appended_to(file):
     with (path := file("before\n", "all.conll")).open("a") as out:
         subprocess.run([*command, "--out", "/dev/stdout"], stdout=out, check=True)
     assert path.read_text() == "before\nAnna\nleft\n.\n\n"
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_confirmed_suggestions_are_converted_as_labels(file, capsys, format):
+    batch = file(written([PLACE], format, suggested_by="tagger"))
+    assert main(["convert", str(batch), "--format", "conll", "--confirmed"]) == 0
+    assert capsys.readouterr().out == written([PLACE], "conll")

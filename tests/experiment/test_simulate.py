@@ -29,8 +29,10 @@ def test_results_follow_the_documented_format(dutch, tmp_path):
     assert [point["sentences"] for point in run["curve"]] == [3, 6, 8]
     assert run["curve"][-1]["tokens"] == sum(len(dutch.train[i]) for i in run["chosen"])
     assert Results.load(tmp_path / "results.json") == results
-    terms = [saved["setup"][name] for name in ("encoder", "dimensions", "tagger", "query_size")]
-    assert terms == ["hashed", 32, "CRFTagger", 3]
+    (tmp_path / "later.json").write_text(json.dumps(saved | {"added": 1}))
+    assert Results.load(tmp_path / "later.json") == results
+    terms = [saved["setup"][name] for name in ("encoder", "dimensions", "head", "query_size")]
+    assert terms == ["hashed", 32, "crf", 3]
 
 
 def test_labels_may_be_one_string(dutch):
@@ -45,7 +47,7 @@ def test_ones_own_tagger_may_have_any_other_members(dutch, tmp_path):
         state = "mine"
 
     results = simulate(dutch, dutch, strategies="random", tagger=Mine, out=tmp_path, **SMALL)
-    assert results.setup["tagger"] == "Mine"
+    assert results.setup["head"] == "Mine"
     assert not (tmp_path / "finished").exists()
 
 

@@ -1,4 +1,3 @@
-import os
 import sys
 
 import pytest
@@ -72,7 +71,6 @@ SHARDS = [[(1, 6), (2, 6), (3, 2)], [(4, 3)]]
 
 
 def score_shard(rank, store):
-    os.environ["GLOO_SOCKET_IFNAME"] = "lo"
     torch.set_num_threads(1)
     torch.distributed.init_process_group("gloo", store.as_uri(), rank=rank, world_size=2)
     metric = SpanF1(IOB2)
@@ -91,7 +89,8 @@ def test_two_ranks_with_unequal_shards_agree_with_seqeval(tmp_path):
         assert float((tmp_path / f"{rank}.txt").read_text()) == pytest.approx(expected)
 
 
-def test_a_padding_name_does_not_turn_it_into_accuracy():
-    metric = SpanF1(["<pad>", "O", "B-PER", "I-PER"])
+@pytest.mark.parametrize("tags", ["O B-PER I-PER", "O B I", "o b_per i_per"])
+def test_a_padding_name_does_not_turn_it_into_accuracy(tags):
+    metric = SpanF1(["<pad>", *tags.split()])
     metric.update(torch.tensor([[2, 0, 1, 1, 1]]), torch.tensor([[2, 1, 1, 2, 3]]))
     assert metric.compute() == pytest.approx(2 / 3)

@@ -90,4 +90,4 @@ def test_what_is_not_a_list_of_tags_per_sentence_is_refused(tags):
 
 def test_a_stray_gold_tag_does_not_turn_it_into_accuracy():
     with pytest.raises(InputError, match="'PAD' does not"):
-        summarise([["B-PER", "O", "O", "PAD"]], [["O"] * 4])
+        summarise([["B-PER", "O", "PAD", "PAD", "PAD"]], [["O"] * 5])

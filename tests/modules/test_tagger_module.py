@@ -221,7 +221,7 @@ Trainer(callbacks=PredictionWriter(), **options).predict(model, data)
 def test_two_ranks_train_and_write_each_prediction_once_in_order():
     write_corpus(SAMPLE.train[:21], "conll", "few.conll")
     done = subprocess.run(
-        [sys.executable, "-c", RANKS], capture_output=True, text=True, check=False
+        [sys.executable, "-c", RANKS], capture_output=True, text=True, check=False, timeout=600
     )
     assert done.returncode == 0, done.stderr
     expected = load_tagger("tagger").tag(SAMPLE.train[:21])

@@ -80,9 +80,8 @@ def test_text_cannot_steer_the_terminal_which_is_left_as_it_was(tmp_path, termin
     assert b"\x1b]" not in shown.raw
     assert not termios.tcgetattr(shown.master)[3] & termios.ECHO
     os.write(shown.master, b"\x04")
-    while shown.process.poll() is None:
-        time.sleep(0.02)
-    assert shown.process.returncode == 0
+    shown.read()
+    assert shown.process.wait(300) == 0
     assert termios.tcgetattr(shown.master)[3] & termios.ECHO
 
 

@@ -140,7 +140,7 @@ def test_a_converted_batch_that_nobody_read_teaches_nothing(small, tmp_path, for
     assert small.teach(tmp_path / "other").added == 0
 
 
-@pytest.mark.parametrize("own", ["cp1251", "utf-8"])
+@pytest.mark.parametrize("own", ["cp1251", "utf-8", "utf-16"])
 def test_the_encoding_option_reaches_a_gazetteer_that_needs_it(tmp_path, own):
     (text := tmp_path / "raw.txt").write_text("Москва спит.", "cp1251")
     (names := tmp_path / "names.tsv").write_text("Москва\tLOC\n", own)

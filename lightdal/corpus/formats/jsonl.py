@@ -80,6 +80,8 @@ def read(record: Record, tags: Tags | None, where: str, source: Source) -> Row:
     spans = None
     if record.get("spans") is not None and source.options.tag_field in (None, "spans"):
         spans = [fields.span_of(v, where) for v in expect(record["spans"], list, "spans", where)]
+    if isinstance(record.get("suggested"), dict) and tags is None and spans is None:
+        source.notes.add("rows read as unlabelled, without their suggestions", where)
     if (found := token_key(record, source)) is None:
         if spans is None and record.get("tokens") is not None:
             expect(record["tokens"], list, "the tokens", where)

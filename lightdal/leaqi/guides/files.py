@@ -3,9 +3,9 @@
 import csv
 import logging
 import os
-from contextlib import suppress
 from pathlib import Path
 
+from lightdal.corpus.decoding import is_unicode
 from lightdal.corpus.names import on_disk
 from lightdal.corpus.notes import Notes
 from lightdal.corpus.source import Options, Source
@@ -24,9 +24,8 @@ def located(path: PathLike, what: str) -> Path:
 
 def numbered_lines(path: Path, encoding: str | None) -> list[tuple[int, str]]:
     """Those that are neither blank, nor a spreadsheet's empty row, nor a comment."""
-    if encoding and path.is_file():
-        with suppress(OSError, UnicodeError):  # A UTF-8 list may go with text that is not.
-            encoding = encoding if "\0" in path.read_text("utf-8") else None
+    if encoding and ("utf" in encoding.lower() or is_unicode(path)):
+        encoding = None  # It names the text's encoding, which a list need not share.
     source = Source(path, Options(encoding), Notes(), path)
     lines = enumerate(map(str.strip, source.lines), 1)
     for note in source.notes:
