@@ -58,17 +58,36 @@ struct Features {
   bool half;
 };
 
+// What is known of each token. evidence.hpp says what a weight means.
+struct Labels {
+  Index K;
+  const Index* tags;                      // (tokens,), -1 where unknown
+  const std::uint8_t* allowed = nullptr;  // (tokens, K): what an unknown tag may be. Null: any
+  const float* weights = nullptr;         // (tokens,). Null: 1
+
+  float weight(Index t) const { return weights ? weights[t] : 1; }
+  bool allows(Index t, Index k) const {
+    return weight(t) == 0 || (tags[t] >= 0 ? k == tags[t] : !allowed || allowed[t * K + k]);
+  }
+  bool tells(Index t) const {
+    if (tags[t] >= 0) return weight(t) > 0;
+    for (Index k = 0; allowed && k < K; ++k)
+      if (!allows(t, k)) return true;
+    return false;
+  }
+};
+
 // A linear tagger's parameters are one vector: weights (D, K), bias (K,), transitions (K, K),
 // start (K,), end (K,).
 struct RefitProblem {
   Features features;
   const Index* offsets;
   Index sentences;
-  const Index* tags;  // (tokens,), -1 where unknown
-  Index K;
+  Labels labels;
   const float* prior;
   double l2, tolerance;
   Index iterations;
+  const float* coupling = nullptr;  // (K, K), symmetric: see refit.hpp. Null: the identity
 };
 
 // Everywhere, threads == 0 means the default of threads.hpp.

@@ -81,6 +81,20 @@ inline std::vector<Index> copy_integers(const char* name, py::handle given, Inde
   return {array.data(), array.data() + array.size()};
 }
 
+// Empty for None.
+template <class T>
+std::vector<T> copy_if_given(const char* name, py::handle given, Shape shape, const char* meaning) {
+  if (given.is_none()) return {};
+  const Array<T> array = numbers(name, given);
+  check_shape(name, array, shape, meaning);
+  return {array.data(), array.data() + array.size()};
+}
+
+template <class T>
+const T* data_or_null(const std::vector<T>& values) {
+  return values.empty() ? nullptr : values.data();
+}
+
 inline std::vector<Index> copy_offsets(py::handle given, Index tokens) {
   std::vector<Index> offsets = copy_integers("offsets", given, kAny, "(sentences + 1,)");
   check_offsets(offsets, tokens);

@@ -157,8 +157,9 @@ std::vector<float> flatten(const Linear& given, Index D, Index K) {
 }
 
 py::array_t<float> refit(py::handle given, py::handle given_offsets, py::handle given_tags,
-                         const Linear& model, const Linear& prior, double l2, Index iterations,
-                         double tolerance, py::handle given_threads) {
+                         py::handle given_allowed, py::handle given_weights, const Linear& model,
+                         const Linear& prior, double l2, py::handle given_coupling,
+                         Index iterations, double tolerance, py::handle given_threads) {
   const int threads = thread_count(given_threads);
   py::array array = numbers("features", given);
   const Features features = view_features(array);
@@ -167,6 +168,11 @@ py::array_t<float> refit(py::handle given, py::handle given_offsets, py::handle 
   const py::array weights = numbers("weights", model[0]);
   check_shape("weights", weights, {kAny, kAny}, "(D, K)");
   const Index N = offsets.size() - 1, K = count_tags("weights", weights);
+  const Index T = features.tokens;
+  const auto allowed = copy_if_given<std::uint8_t>("allowed", given_allowed, {T, K}, "(tokens, K)");
+  const auto token_weights = copy_if_given<float>("weights", given_weights, {T}, "(tokens,)");
+  const auto coupling = copy_if_given<float>("coupling", given_coupling, {K, K}, "(K, K)");
+  const Labels labels{K, tags.data(), data_or_null(allowed), data_or_null(token_weights)};
   std::vector<float> parameters = flatten(model, features.D, K);
   const std::vector<float> centre = flatten(prior, features.D, K);
   for (std::size_t i = 0; i < centre.size(); ++i)
@@ -178,10 +184,10 @@ py::array_t<float> refit(py::handle given, py::handle given_offsets, py::handle 
     const float* scores = parameters.data() + features.D * K + K;
     const Chain<float> chain{K, scores, scores + K * K, scores + K * K + K};
     for (Index s = 0; s < N; ++s)
-      check_labels(chain, tags.data() + offsets[s], offsets[s + 1] - offsets[s], s);
-    kernels.refit(
-        {features, offsets.data(), N, tags.data(), K, centre.data(), l2, tolerance, iterations},
-        parameters.data(), threads);
+      check_labels(chain, labels, offsets[s], offsets[s + 1] - offsets[s], s);
+    kernels.refit({features, offsets.data(), N, labels, centre.data(), l2, tolerance, iterations,
+                   data_or_null(coupling)},
+                  parameters.data(), threads);
   }
   return py::array_t<float>(parameters.size(), parameters.data());
 }

@@ -57,14 +57,19 @@ inline void check_tag(Index tag, Index lowest, Index K, Index s, Index position)
                      sentence_name(s) + " has " + std::to_string(tag));
 }
 
-// Some allowed path must agree with the known tags (those other than -1) of sentence s.
-inline void check_labels(const Chain<float>& chain, const Index* tags, Index length, Index s) {
+// Some allowed path must agree with the labels of sentence s, which starts at token `first`.
+inline void check_labels(const Chain<float>& chain, const Labels& labels, Index first, Index length,
+                         Index s) {
   const Index K = chain.K;
   std::vector<Index> before, now;
   for (Index t = 0; t < length; ++t, before.swap(now)) {
-    check_tag(tags[t], -1, K, s, t);
+    check_tag(labels.tags[first + t], -1, K, s, t);
+    if (const float w = labels.weight(first + t); !(w >= 0 && w <= 1e6f))
+      throw InputError("a token's weight must be between 0 and a million, but position " +
+                       std::to_string(t) + " of " + sentence_name(s) + " has " + std::to_string(w));
     now.clear();
-    for (Index j = std::max<Index>(tags[t], 0); j < (tags[t] < 0 ? K : tags[t] + 1); ++j) {
+    for (Index j = 0; j < K; ++j) {
+      if (!labels.allows(first + t, j)) continue;
       auto leads_here = [&](Index i) { return std::isfinite(chain.transitions[i * K + j]); };
       const bool reached =
           t ? std::any_of(before.begin(), before.end(), leads_here) : std::isfinite(chain.start[j]);

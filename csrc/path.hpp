@@ -15,11 +15,12 @@ inline double path_score(const Chain<T>& chain, const T* x, const Index* y, Inde
   return score + chain.end[y[length - 1]];
 }
 
-// Turns marginals (length, K) and counts (K, K) into the gradient of log Z - path_score.
+// Turns marginals (length, K) and counts (K, K) into the gradient of log Z - share path_score.
 template <class T>
-inline void subtract_path(Index K, const Index* y, Index length, T* marginals, T* counts) {
-  for (Index t = 0; t < length; ++t) marginals[t * K + y[t]] -= 1;
-  for (Index t = 1; t < length; ++t) counts[y[t - 1] * K + y[t]] -= 1;
+inline void subtract_path(Index K, const Index* y, Index length, T* marginals, T* counts,
+                          T share = 1) {
+  for (Index t = 0; t < length; ++t) marginals[t * K + y[t]] -= share;
+  for (Index t = 1; t < length; ++t) counts[y[t - 1] * K + y[t]] -= share;
 }
 
 }  // namespace lightdal

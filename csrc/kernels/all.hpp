@@ -8,4 +8,5 @@
 #include "infer.hpp"
 #include "dense.hpp"
 #include "lbfgs.hpp"
+#include "evidence.hpp"
 #include "refit.hpp"

@@ -1,35 +1,5 @@
-// Fits a linear CRF tagger: sum of sentences' negative log-likelihoods + l2 / 2 |theta - prior|^2.
-
-// Sentences of similar length, few enough for their features to stay in cache between the product
-// that gives their emissions and the one that gives their gradient.
-struct Block {
-  bool partial;                   // Whether the sentences have unknown tags.
-  std::vector<Index> sentences;   // Their numbers in the problem.
-  std::vector<Index> offsets{0};  // Into the next two.
-  std::vector<Index> tokens, tags;
-};
-
-std::vector<Block> make_blocks(const RefitProblem& problem) {
-  constexpr Index kTokens = 256;
-  const Index *offsets = problem.offsets, *tags = problem.tags;
-  const std::vector<Index> order = longest_first(offsets, 0, problem.sentences);
-  std::vector<Block> blocks;
-  for (const bool partial : {false, true}) {
-    bool full = true;
-    for (const Index s : order) {
-      const Index first = offsets[s], last = offsets[s + 1],
-                  unknown = std::count(tags + first, tags + last, -1);
-      if (unknown == last - first || (unknown > 0) != partial) continue;
-      if (full) blocks.emplace_back().partial = partial;
-      Block& block = blocks.back();
-      block.sentences.push_back(s);
-      for (Index t = first; t < last; ++t) block.tokens.push_back(t), block.tags.push_back(tags[t]);
-      block.offsets.push_back(block.tokens.size());
-      full = block.offsets.back() >= kTokens && block.sentences.size() % kFloats == 0;
-    }
-  }
-  return blocks;
-}
+// Fits a linear CRF tagger: the loss of evidence.hpp + l2 / 2 gap' P gap, for gap = theta - prior.
+// P is the coupling for each feature's K weights, and the identity for all other parameters.
 
 // Here theta is the interleaved weights, then bias, transitions, start and end, then padding.
 // Forbidden entries are zero in theta, in the prior and in every gradient, so they never move.
@@ -40,7 +10,7 @@ class Likelihood {
   std::vector<float> barrier;  // Like theta from `transitions` on: -inf where forbidden, else 0.
 
   Likelihood(const RefitProblem& problem, int threads)
-      : K(problem.K),
+      : K(problem.labels.K),
         D(problem.features.D),
         bias(Rows::padded(D) * K),
         transitions(bias + K),
@@ -71,10 +41,7 @@ class Likelihood {
         losses[shard] += add(blocks_[b], theta, tables, gradients + shard * size, workers_[worker]);
     });
 
-    add_scaled(gradient, theta, -1, prior.data(), size);
-    double loss = 0;
-    for (Index i = 0; i < size; i += 2 * kFloats)
-      loss += problem_.l2 / 2 * dot(gradient + i, gradient + i, 2 * kFloats);
+    const double loss = penalty(theta, gradient);
     add_scaled(gradient, gradients, problem_.l2, gradient, size);
     for (Index shard = 1; shard < shards_; ++shard)
       add_scaled(gradient, gradient, 1, gradients + shard * size, size);
@@ -89,7 +56,7 @@ class Likelihood {
     double tokens = 0, sentences = 0;
     for (const Block& block : blocks_) {
       const Index count = block.offsets.back();
-      tokens += count, sentences += block.sentences.size();
+      tokens += count, sentences += block.size();
       for (Index done = 0; done < count; done += Rows::kTile) {
         const Index tile = std::min<Index>(Rows::kTile, count - done);
         rows.fetch(block.tokens.data(), done, tile);
@@ -103,8 +70,10 @@ class Likelihood {
     const double floor = std::max(problem_.l2, 1e-3);
     for (Index d = 0; d < D; ++d) {
       if (!std::isfinite(squares[d])) throw InputError("features contain NaN or infinite values");
-      for (Index k = 0; k < K; ++k)
-        diagonal[interleaved(d, k, K)] = float(1 / (floor + kVariance * squares[d]));
+      for (Index k = 0; k < K; ++k) {
+        const double own = problem_.coupling ? problem_.coupling[k * K + k] : 1;
+        diagonal[interleaved(d, k, K)] = float(1 / (floor * own + kVariance * squares[d]));
+      }
     }
     for (Index i = bias; i < end + K; ++i) {
       const double uses = i < transitions ? tokens : i < start ? tokens / K : sentences;
@@ -114,51 +83,110 @@ class Likelihood {
   }
 
  private:
-  struct Worker {
-    Scratch kernels, floats, doubles;
+  struct Memory {
+    Scratch floats, doubles;
   };
+  struct Worker {
+    Scratch kernels;
+    Memory all, agreeing;
+  };
+
+  // Room for the emissions x of N sentences with T tokens, and for forward-backward on them.
+  struct Pass : Outputs<float> {
+    float* x;
+
+    Pass(Memory& memory, Index N, Index T, Index K)
+        : x(memory.floats.take<float>(2 * T * K + N * K * K)) {
+      marginals = x + T * K, counts = marginals + T * K;
+      log_partition = memory.doubles.take<double>(N);
+    }
+  };
+
+  // Returns l2 / 2 gap' P gap, and leaves P gap in `pull`.
+  double penalty(const float* theta, float* pull) {
+    float* gap = gap_.take<float>(size);
+    add_scaled(gap, theta, -1, prior.data(), size);
+    std::copy_n(gap, size, pull);
+    for (Index at = 0; problem_.coupling && at < bias; at += K * kFloats) {
+      for (Index k = 0; k < K; ++k) {
+        Floats sum{};
+        for (Index j = 0; j < K; ++j)
+          sum = fma(splat(problem_.coupling[k * K + j]), load(gap + at + j * kFloats), sum);
+        store(pull + at + k * kFloats, sum);
+      }
+    }
+    double loss = 0;
+    for (Index i = 0; i < size; i += 2 * kFloats)
+      loss += problem_.l2 / 2 * dot(gap + i, pull + i, 2 * kFloats);
+    return loss;
+  }
 
   // Adds the block's gradient and returns its loss.
   double add(const Block& block, const float* theta, const Tables<float>& tables, float* gradient,
              Worker& worker) const {
-    const Index N = block.sentences.size(), T = block.offsets.back(), *tags = block.tags.data();
-    const Index *offsets = block.offsets.data(), each = T * K + N * K * K;
-    float* x = worker.floats.take<float>(T * K + 2 * each);
-    Outputs<float> all, agreeing;
-    all.marginals = x + T * K, agreeing.marginals = all.marginals + each;
-    all.counts = all.marginals + T * K, agreeing.counts = agreeing.marginals + T * K;
-    all.log_partition = worker.doubles.take<double>(2 * N);
-    agreeing.log_partition = all.log_partition + N;
-
+    const Index N = block.size(), T = block.offsets.back(), *offsets = block.offsets.data();
     Rows rows(problem_.features);
-    project(rows, block.tokens.data(), 0, T, theta, theta + bias, K, x, worker.kernels);
-    const Batch<float> batch{x, offsets, N};
-    infer_range(tables, batch, all, 0, N, worker.kernels);
-    float* delta = all.marginals;
-    if (block.partial) {
-      for (Index t = 0; t < T; ++t)
-        for (Index k = 0; tags[t] >= 0 && k < K; ++k)
-          if (k != tags[t]) x[t * K + k] = -kInfinity<float>;
-      infer_range(tables, batch, agreeing, 0, N, worker.kernels);
-      for (Index i = 0; i < each; ++i) delta[i] -= agreeing.marginals[i];
-    }
+    const Pass all(worker.all, N, T, K);
+    project(rows, block.tokens.data(), 0, T, theta, theta + bias, K, all.x, worker.kernels);
+    infer_range(tables, Batch<float>{all.x, offsets, N}, all, 0, N, worker.kernels);
 
-    double loss = 0;
+    // From here on, `all` holds each sentence's loss and its gradients.
     for (Index s = 0; s < N; ++s) {
-      const Index first = offsets[s], length = offsets[s + 1] - first;
-      float* counts = all.counts + s * K * K;
-      if (!block.partial) {
-        agreeing.log_partition[s] = path_score(tables.chain, x + first * K, tags + first, length);
-        subtract_path(K, tags + first, length, delta + first * K, counts);
-      }
-      loss += all.log_partition[s] - agreeing.log_partition[s];
-      add_rows(gradient + transitions, counts, 1, K * K);
-      add_rows(gradient + start, delta + first * K, 1, K);
-      add_rows(gradient + end, delta + (first + length - 1) * K, 1, K);
+      const float w = block.heaviest[s];
+      if (w == 1) continue;
+      all.log_partition[s] *= w;
+      for (Index i = offsets[s] * K; i < offsets[s + 1] * K; ++i) all.marginals[i] *= w;
+      for (Index i = s * K * K; i < (s + 1) * K * K; ++i) all.counts[i] *= w;
     }
-    add_rows(gradient + bias, delta, T, K);
-    back_project(rows, block.tokens.data(), T, delta, K, gradient);
-    return loss;
+    subtract_paths(block, tables.chain, all);
+    if (!block.sums.empty()) subtract_sums(block, tables, all, worker);
+
+    for (Index s = 0; s < N; ++s) {
+      add_rows(gradient + transitions, all.counts + s * K * K, 1, K * K);
+      add_rows(gradient + start, all.marginals + offsets[s] * K, 1, K);
+      add_rows(gradient + end, all.marginals + (offsets[s + 1] - 1) * K, 1, K);
+    }
+    add_rows(gradient + bias, all.marginals, T, K);
+    back_project(rows, block.tokens.data(), T, all.marginals, K, gradient);
+    return std::accumulate(all.log_partition, all.log_partition + N, 0.0);
+  }
+
+  void subtract_paths(const Block& block, const Chain<float>& chain, const Pass& all) const {
+    for (const auto [s, level, share] : block.paths) {
+      const Index first = block.offsets[s], length = block.offsets[s + 1] - first;
+      const Index* tags = &block.tags[first];
+      all.log_partition[s] -= share * path_score(chain, all.x + first * K, tags, length);
+      subtract_path(K, tags, length, all.marginals + first * K, all.counts + s * K * K, share);
+    }
+  }
+
+  void subtract_sums(const Block& block, const Tables<float>& tables, const Pass& all,
+                     Worker& worker) const {
+    const Index N = block.sums.size(), *offsets = block.sum_offsets.data();
+    const Labels& labels = problem_.labels;
+    const Pass agreeing(worker.agreeing, N, offsets[N], K);
+    for (Index i = 0; i < N; ++i) {
+      Index t = block.offsets[block.sums[i].sentence];
+      for (Index row = offsets[i]; row < offsets[i + 1]; ++row, ++t) {
+        const Index token = block.tokens[t];
+        const bool counts = labels.weight(token) >= block.sums[i].level;
+        for (Index k = 0; k < K; ++k)
+          agreeing.x[row * K + k] =
+              counts && !labels.allows(token, k) ? -kInfinity<float> : all.x[t * K + k];
+      }
+    }
+    infer_range(tables, Batch<float>{agreeing.x, offsets, N}, agreeing, 0, N, worker.kernels);
+    for (Index i = 0; i < N; ++i) {
+      const auto [s, level, share] = block.sums[i];
+      all.log_partition[s] -= share * agreeing.log_partition[i];
+      subtract(all.marginals + block.offsets[s] * K, share, agreeing.marginals + offsets[i] * K,
+               (offsets[i + 1] - offsets[i]) * K);
+      subtract(all.counts + s * K * K, share, agreeing.counts + i * K * K, K * K);
+    }
+  }
+
+  static void subtract(float* from, float share, const float* values, Index count) {
+    for (Index i = 0; i < count; ++i) from[i] -= share * values[i];
   }
 
   static void add_rows(float* to, const float* rows, Index count, Index width) {
@@ -173,12 +201,12 @@ class Likelihood {
   const std::vector<Block> blocks_;
   const Index shards_;
   std::vector<Worker> workers_;
-  Scratch gradients_;
+  Scratch gradients_, gap_;
 };
 
 void refit(const RefitProblem& problem, float* parameters, int threads) {
   Likelihood objective(problem, threads);
-  const Index K = problem.K, D = problem.features.D, n = objective.size;
+  const Index K = problem.labels.K, D = problem.features.D, n = objective.size;
   // place[i] is where parameter i lies in theta.
   std::vector<Index> place(D * K + K * K + 3 * K);
   for (Index d = 0; d < D; ++d)

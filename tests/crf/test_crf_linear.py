@@ -1,6 +1,10 @@
+from functools import partial
+from itertools import pairwise, product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import logsumexp
 
 from lightdal.crf.constraints import allowed
 from lightdal.crf.linear import Linear, emit, refit
@@ -78,6 +82,77 @@ def test_refit_reaches_a_point_where_the_true_loss_is_flat(isa, oracles, unknown
     assert max(slope(fitted, field) for field in range(5)) < 0.03
     for found, given in zip(fitted, prior, strict=True):
         assert_array_equal(np.isinf(found), np.isinf(given))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_refit_with_weights_masks_and_coupling_is_flat_under_enumeration(isa, seed):
+    """The loss by the chain rule: each label, given the heavier ones, counts its weight times."""
+    features, offsets, tags = labelled(seed, 30, 3)
+    kept = np.diff(offsets) <= 4
+    rows, offsets = np.repeat(kept, np.diff(offsets)), np.cumsum([0, *np.diff(offsets)[kept]])
+    features, tags, rng = features[rows], tags[rows], np.random.default_rng(seed)
+    gold, masks = np.eye(5, dtype=bool)[tags], rng.random((len(tags), 5)) < 0.4
+    tags[rng.random(len(tags)) < 0.4] = -1
+    masks |= gold
+    weights = rng.choice([0, 0.3, 1, 1, 2.5], len(tags))
+    coupling = (root := rng.normal(0, 0.4, (5, 5))) @ root.T + np.eye(5) / 2
+    fits = np.where(tags[:, None] < 0, masks, gold)
+
+    def loss(model):
+        x, total = features @ model.weights + model.bias, 0
+        for a, b in (pair for pair in pairwise(offsets) if pair[0] < pair[1]):
+            paths = np.array(list(product(range(5), repeat=b - a)))
+            scores = x[np.arange(a, b), paths].sum(1) + model.start[paths[:, 0]]
+            scores += (
+                model.transitions[paths[:, :-1], paths[:, 1:]].sum(1) + model.end[paths[:, -1]]
+            )
+            for t in a + np.argsort(-weights[a:b]):
+                given = np.where(fits[t, paths[:, t - a]], scores, -np.inf)
+                total += weights[t] * (logsumexp(scores) - logsumexp(given))
+                scores = given
+        rest = sum(np.square(part[part > -np.inf]).sum() for part in model[1:])
+        return total + 0.7 / 2 * (np.trace(model.weights @ coupling @ model.weights.T) + rest)
+
+    def slope(model, field):
+        model = Linear(*map(np.float64, model))
+        step, name = 1e-4 * rng.standard_normal(model[field].shape), model._fields[field]
+        up, down = (model._replace(**{name: model[field] + way * step}) for way in (1, -1))
+        return abs(loss(up) - loss(down)) / 2e-4
+
+    zero, told = zero_model(3), {"allowed": masks, "weights": weights, "coupling": coupling}
+    fit = partial(refit, features, offsets, tags, zero, zero, l2=0.7, iterations=300, tolerance=0)
+    assert max(slope(fit(**told), field) for field in range(5)) < 0.02
+    for left_out in told:
+        other = fit(**told | {left_out: None})
+        assert max(slope(other, 0) for _ in range(3)) > 0.1, left_out
+
+
+def test_a_weight_of_two_is_the_sentence_twice_and_zero_is_unknown():
+    (features, offsets, tags), zero = labelled(0, 30, 4), zero_model(4)
+    fit = partial(refit, model=zero, prior=zero, l2=1, iterations=200, tolerance=0)
+    twice = fit(np.tile(features, (2, 1)), [*offsets, *offsets[1:] + len(tags)], np.tile(tags, 2))
+    heavy = fit(features, offsets, tags, weights=np.full(len(tags), 2))
+    assert_allclose(heavy.weights, twice.weights, atol=5e-3)
+    hidden = np.arange(len(tags)) % 3 == 0
+    ignored = fit(features, offsets, np.where(hidden, 2, tags), weights=1.0 * ~hidden)
+    assert_array_equal(ignored.weights, fit(features, offsets, np.where(hidden, -1, tags)).weights)
+
+
+@pytest.mark.parametrize(
+    ("told", "message"),
+    [
+        ({"weights": [1, -1]}, "weight must be between 0 and a million, but position 1"),
+        ({"weights": [np.nan, 1]}, "weight must be between 0 and a million, but position 0"),
+        ({"weights": [1]}, r"weights must have shape \(tokens,\)"),
+        ({"allowed": np.ones((2, 4))}, r"allowed must have shape \(tokens, K\)"),
+        ({"allowed": np.eye(5)[[0, 2]]}, "no allowed path agrees .* at position 1"),
+        ({"coupling": np.eye(4)}, r"coupling must have shape \(K, K\)"),
+    ],
+)
+def test_refit_names_bad_weights_and_masks(told, message):
+    zero = zero_model(2)
+    with pytest.raises(InputError, match=message):
+        refit(np.ones((2, 2)), [0, 2], [-1, -1], zero, zero, l2=1, iterations=1, **told)
 
 
 def test_refit_is_identical_for_any_threads(isa):

@@ -95,7 +95,7 @@ void check_refit(const Kernels& kernels) {
   for (Index t = 0; t < tokens; ++t) tags.push_back((features[t * D] > 0) + generator() % 2);
   const Features matrix{reinterpret_cast<const char*>(features.data()), tokens, D, 4 * D, 4, false};
   std::vector<float> theta(prior), x(tokens * K);
-  kernels.refit({matrix, offsets.data(), N, tags.data(), K, prior.data(), 1, 0, 300}, &theta[0], 1);
+  kernels.refit({matrix, offsets.data(), N, {K, tags.data()}, prior.data(), 1, 0, 300}, &theta[0], 1);
   const float *bias = &theta[D * K], *transitions = bias + K, *start = transitions + K * K;
   kernels.emit(matrix, theta.data(), bias, K, x.data(), 1);
   std::vector<double> gradient(theta.begin(), theta.begin() + D * K);
