@@ -1,4 +1,4 @@
-"""Builds the C++ extension. Everything else about the package is in pyproject.toml."""
+"""Builds the C++ extensions. Everything else about the package is in pyproject.toml."""
 
 import os
 import shutil
@@ -36,17 +36,22 @@ def files(pattern: str) -> list[str]:
     return sorted(path.as_posix() for path in Path("csrc").glob(pattern))
 
 
+def extension(name: str, sources: str) -> Pybind11Extension:
+    return Pybind11Extension(
+        name,
+        files(sources),
+        depends=files("**/*.hpp"),
+        cxx_std=17,
+        extra_compile_args=FLAGS + extra,
+        extra_link_args=["-pthread", *extra],
+    )
+
+
 ParallelCompile("MAX_JOBS").install()
 setup(
     ext_modules=[
-        Pybind11Extension(
-            "lightdal.crf._native",
-            files("*.cpp"),
-            depends=files("**/*.hpp"),
-            cxx_std=17,
-            extra_compile_args=FLAGS + extra,
-            extra_link_args=["-pthread", *extra],
-        )
+        extension("lightdal.crf._native", "*.cpp"),
+        extension("lightdal.encoders._int8", "int8/*.cpp"),
     ],
     cmdclass={"build_ext": BuildExtension},
 )
