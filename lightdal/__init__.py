@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from lightdal.corpus import read_corpus as read_corpus
     from lightdal.crf.module import CRF as CRF
     from lightdal.errors import InputError as InputError
-    from lightdal.experiment.simulation import simulate as simulate
+    from lightdal.jobs.simulation import simulate as simulate
+    from lightdal.jobs.training import train as train
     from lightdal.metrics.span_f1 import SpanF1 as SpanF1
     from lightdal.modules.data import TransferDataModule as TransferDataModule
     from lightdal.modules.difference import DifferenceModule as DifferenceModule
@@ -43,7 +44,8 @@ _HOMES = {
     "TransferDataModule": "modules.data",
     "load_tagger": "taggers",
     "read_corpus": "corpus",
-    "simulate": "experiment.simulation",
+    "simulate": "jobs.simulation",
+    "train": "jobs.training",
 }
 __all__ = list(_HOMES)
 

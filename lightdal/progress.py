@@ -26,15 +26,23 @@ def progress(description: str, total: int | None) -> Iterator[Callable[[int], No
         return
 
     done, shown = 0, time.monotonic()
+    paced: tuple[float, int] | None = None  # The first step may include loading, or earlier work.
 
     def advance(steps: int) -> None:
-        nonlocal done, shown
-        done += steps
-        if time.monotonic() - shown > SECONDS_BETWEEN_LINES:
-            shown = time.monotonic()
-            log.info("%s: %s", description, f"{done:,} of {total:,}" if total else f"{done:,}")
+        nonlocal done, shown, paced
+        done, now = done + steps, time.monotonic()
+        paced = paced or (now, done)
+        if now - shown > SECONDS_BETWEEN_LINES:
+            shown, said = now, f"{done:,} of {total:,}" if total else f"{done:,}"
+            if total and total > done > paced[1]:
+                said += f", {_about((now - paced[0]) * (total - done) / (done - paced[1]))} left"
+            log.info("%s: %s", description, said)
 
     yield advance
+
+
+def _about(seconds: float) -> str:
+    return f"about {seconds / 60:.0f} minutes" if seconds > 100 else f"about {seconds:.0f} seconds"
 
 
 def track(items: Collection[T], description: str) -> Iterator[T]:

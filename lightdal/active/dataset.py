@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
+
+import numpy as np
 
 from lightdal.active.learner import Budget
 from lightdal.corpus import Corpus, Packed, Scheme, Sentence, TagSet, read_corpus
@@ -63,6 +65,11 @@ class Dataset:
         for part in parts:
             _require_known(part, tagset)
         return cls(name, tagset, pool, held_out, test)
+
+    def opening(self, words: int) -> Self:
+        """The same with at most so many words in its pool: the first ones."""
+        count = int(np.searchsorted(np.cumsum([len(sentence) for sentence in self.pool]), words))
+        return replace(self, pool=Corpus(self.pool[:count], self.pool.name))
 
     def require_affordable(self, budget: Budget) -> None:
         shortest = min(filter(None, map(len, self.pool)))

@@ -11,11 +11,21 @@ from lightdal.active.dataset import Dataset
 from lightdal.active.expert import GoldExpert
 from lightdal.active.learner import Budget, Learner
 from lightdal.corpus import Corpus, Ints, Packed, TagSet
-from lightdal.encoders import DEFAULT_ENCODER, Encoder, Projection, cached_features, open_encoder
+from lightdal.encoders import (
+    DEFAULT_ENCODER,
+    Encoded,
+    Encoder,
+    Pins,
+    Projection,
+    cached_views,
+    open_encoder,
+)
+from lightdal.encoders.recipe import Recipe
 from lightdal.errors import InputError, require_count
 from lightdal.metrics import Scorer, Summary, summarise
-from lightdal.storage import fingerprint
+from lightdal.storage import fingerprint, prefixed
 from lightdal.taggers import Tagger, TextTagger, new_head
+from lightdal.taggers.course import Course
 from lightdal.taggers.text import Head, TaggerFactory, head_class, require_shared_labels
 
 DIMENSIONS = 256
@@ -24,10 +34,14 @@ DIMENSIONS = 256
 @dataclass(frozen=True, eq=False)
 class Split:
     sentences: Corpus
-    encoded: Packed  # The encoder's output, mapped from the cache.
-    features: Packed  # The same, projected: what the tagger sees.
+    text: Encoded  # The encoder's output, mapped from the cache.
+    features: Packed  # The same, projected: what the tagger that chooses sees.
     gold: Packed
     tagset: TagSet
+
+    @property
+    def encoded(self) -> Packed:
+        return self.text.first
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -55,6 +69,7 @@ class Task:
     projection: Projection
     untrained: Tagger = field(repr=False)
     splits: dict[str, Split] = field(repr=False)
+    source: TextTagger | None = field(default=None, repr=False)
 
     @property
     def tagset(self) -> TagSet:
@@ -99,6 +114,21 @@ class Task:
         return tagger
 
     @cached_property
+    def course(self) -> Course:
+        """For delivering a tagger of more effort than the one that chooses."""
+        head = self.head or new_head("crf", self.tagset, self.projection.dimensions)
+        start, everything = TextTagger.of(self.encoder, self.projection, head), len(self.pool.text)
+        return Course(self.pool.text, start, np.arange(everything)).enriched(self.source)
+
+    @cached_property
+    def rich_pool(self) -> Packed:
+        return self.course.rich(self.pool.text)
+
+    @cached_property
+    def rich_test(self) -> Packed:
+        return self.course.rich(self.test.text)
+
+    @cached_property
     def identity(self) -> str | None:
         """Stands for everything here that a run depends on; None with a user's own tagger."""
         if self.head is None:
@@ -108,10 +138,11 @@ class Task:
             name: [(sentence.tokens, sentence.tags) for sentence in split.sentences]
             for name, split in self.splits.items()
         }
-        arrays = {name: x.tobytes().hex() for name, x in (weights | vars(self.projection)).items()}
-        return fingerprint(
-            [self.name, self.encoder.identity(), self.tagset.names, settings, arrays, text]
-        )
+        if self.source and self.source.good:
+            weights = weights | prefixed("source", self.source.good.state()[1])
+        arrays = {name: x.tobytes().hex() for name, x in weights.items()}
+        features = [self.encoder.identity(), Recipe(self.encoder, self.projection).fingerprint]
+        return fingerprint([self.name, features, self.tagset.names, settings, arrays, text])
 
 
 @dataclass(frozen=True)
@@ -122,6 +153,7 @@ class Setup:
     dimensions: int | None = None
     tagger: str | TaggerFactory | None = None
     source: TextTagger | None = None
+    pins: Pins | None = None  # Of the encoder.
 
     def __post_init__(self) -> None:
         if self.dimensions is not None:
@@ -138,9 +170,9 @@ class Setup:
             raise InputError(f"the source tagger brings its own head, {kind}: name no other")
 
     def open_encoder(self) -> Encoder:
-        if self.source and not self.encoder:
+        if self.source:  # It was opened from `encoder`, if that is given.
             return self.source.encoder
-        return open_encoder(self.encoder or DEFAULT_ENCODER)
+        return open_encoder(self.encoder or DEFAULT_ENCODER, self.pins)
 
     def prepare(self, *datasets: Dataset) -> list[Task]:
         if self.source:
@@ -153,24 +185,28 @@ class Setup:
         parts = {"pool": dataset.pool, "held_out": dataset.held_out, "test": dataset.test}
         given = {name: part for name, part in parts.items() if part is not None}
         encoded = {
-            name: cached_features(encoder, [sentence.tokens for sentence in part], part.name)
+            name: cached_views(encoder, [sentence.tokens for sentence in part], part.name)
             for name, part in given.items()
         }
-        projection, tagger = self.fit_to(encoded["pool"], dataset.tagset)
+        projection, tagger = self.fit_to(encoded["pool"].first, dataset.tagset)
         splits = {
             name: Split(
-                part, encoded[name], projection(encoded[name]), dataset.gold(part), dataset.tagset
+                part,
+                encoded[name],
+                projection(encoded[name].first),
+                dataset.gold(part),
+                dataset.tagset,
             )
             for name, part in given.items()
         }
-        return Task(dataset.name, encoder, projection, tagger, splits)
+        return Task(dataset.name, encoder, projection, tagger, splits, self.source)
 
     def fit_to(self, pool: Packed, tagset: TagSet) -> tuple[Projection, Tagger]:
         """The projection for an encoded pool, and a tagger that has seen none of its labels."""
         if self.source:
-            self.source.require_width(pool)
+            self.source.recipe.require_width(pool)
             projection = self.source.projection.standardised_on(pool)
-            return projection, self.source.head.transferred(tagset)
+            return projection, self.source.named_like(tagset).head.transferred(tagset)
         projection = Projection.fit(pool, dimensions=self.dimensions or DIMENSIONS)
         if callable(self.tagger):
             return projection, self.tagger(tagset, projection.dimensions)

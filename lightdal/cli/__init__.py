@@ -22,7 +22,7 @@ LIGHTNING_COMMANDS = {
 }
 COMMANDS = {
     "simulate": "compare strategies on a labelled corpus",
-    "train": "train a CRF tagger on labelled text",
+    "train": "train a tagger on labelled text, or on a project's labels",
     "tag": "tag text with a saved tagger",
     "score": "precision, recall and F1 of predicted tags",
     "convert": "write a file in another format",
@@ -47,6 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     name = _front_parser().parse_args(arguments[:1]).command
     handler = logging.StreamHandler()
     handler.setFormatter(_PlainFormatter())
+    handler.addFilter(_Once())
     log = logging.getLogger("lightdal")
     log.addHandler(handler)
     log.setLevel(logging.INFO)
@@ -105,6 +106,21 @@ class _Version(argparse.Action):
 
         print(f"lightdal {version('lightdal')}")
         parser.exit()
+
+
+class _Once(logging.Filter):
+    """A message that is marked `once` is shown the first time only."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shown: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not getattr(record, "once", False):
+            return True
+        is_new = record.getMessage() not in self.shown
+        self.shown.add(record.getMessage())
+        return is_new
 
 
 class _PlainFormatter(logging.Formatter):

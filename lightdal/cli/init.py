@@ -26,7 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--labels", metavar="A,B", required=True, help="the entity types")
     add("--encoder", metavar="E", help="a Hugging Face id or folder, vectors:FILE or hashed")
-    add("--source-tagger", metavar="DIR", help="start from this tagger, matching labels by name")
+    add(
+        "--source-tagger",
+        metavar="DIR",
+        help="a saved tagger, `shipped` or `none` (default: shipped, if it knows a label)",
+    )
     add("--gazetteer", metavar="PATH", help="name lists, for suggestions")
     add(
         "--evaluation",

@@ -41,10 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--unit", "UNIT", "what the budget counts: sentences (default) or tokens")
     add("--query-size", "N", "sentences labelled between updates (default: 1)", type=int)
     add("--seeds", "N", "runs per strategy (default: 5)", type=int)
+    add("--effort", "E", "the tagger that is scored: quick (default), good or best")
     add("--encoder", "E", "a Hugging Face id or folder, vectors:FILE or hashed")
     add("--dimensions", "N", "principal components to keep (default: 256)", type=int)
     add("--head", "KIND", "the tagger: crf (default) or rnn")
-    add("--source-tagger", "DIR", "start from this saved tagger, matching labels by name")
+    add("--source-tagger", "DIR", "start from this saved tagger, or from `shipped`")
     add("--policy", "DIR", "a saved policy: for pal, or a ranker in place of the shipped one")
     add(
         "--guide",
@@ -61,6 +62,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from lightdal.experiment.simulation import simulate
+    from lightdal.jobs.simulation import simulate
 
     simulate(**vars(args) | reading_options(args))

@@ -157,7 +157,8 @@ def _sample(name: str, split: str) -> Corpus:
 
     rows = generate(name.removeprefix("sample/"), split)
     sentences = (Sentence(tuple(tokens), tuple(tags)) for tokens, tags in rows)
-    return _logged(Corpus(sentences, f"{name}/{split}", notes=[GENERATED]))
+    log.info("Note: %s", GENERATED, extra={"once": True})
+    return Corpus(sentences, f"{name}/{split}", notes=[GENERATED])
 
 
 def _logged(corpus: Corpus) -> Corpus:

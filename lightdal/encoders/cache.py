@@ -1,6 +1,7 @@
 """Encode a text once: features on disk, memory-mapped, resumable."""
 
 import logging
+import math
 import shutil
 from pathlib import Path
 
@@ -8,30 +9,37 @@ import numpy as np
 from filelock import FileLock
 
 from lightdal.corpus.packed import Ints, Packed, offsets_of
-from lightdal.encoders.base import Encoder, Words
+from lightdal.encoders.base import Encoded, Encoder, Words
 from lightdal.errors import InputError
 from lightdal.progress import progress
 from lightdal.storage import cache_folder, fingerprint, replacing
 
 log = logging.getLogger(__name__)
+LAYOUT = 2
 SENTENCES_PER_CHUNK = 1024
 LARGEST = float(np.finfo(np.float16).max)
 
 
 def cached_features(encoder: Encoder, sentences: Words, what: str = "text") -> Packed:
-    """Read-only float16 features, keyed by the encoder, its settings and the words."""
+    return cached_views(encoder, sentences, what).first
+
+
+def cached_views(
+    encoder: Encoder, sentences: Words, what: str = "text", folder: Path | None = None
+) -> Encoded:
+    """Read-only and float16, keyed by the encoder, its settings and the words."""
     offsets = offsets_of([len(sentence) for sentence in sentences])
     if not offsets[-1]:
         raise InputError(f"{what} has no words to encode")
-    key = fingerprint([encoder.identity(), sentences])
-    path = cache_folder() / "features" / f"{key}.npy"
+    key = fingerprint([LAYOUT, encoder.identity(), sentences])
+    path = (folder or cache_folder() / "features") / f"{key}.npy"
     if not _is_whole(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             if not _is_whole(path):
                 log.info("Encoding %s: %s words, once", what, f"{offsets[-1]:,}")
                 _fill(path, encoder, sentences, offsets, what)
-    return Packed(np.asarray(np.load(path, mmap_mode="r")), offsets)
+    return Encoded(sentences, np.asarray(np.load(path, mmap_mode="r")), offsets)
 
 
 def _is_whole(path: Path) -> bool:
@@ -52,24 +60,24 @@ def _fill(path: Path, encoder: Encoder, sentences: Words, offsets: Ints, what: s
         advance(int(offsets[done]))
         for start in range(done, len(sentences), SENTENCES_PER_CHUNK):
             stop = min(start + SENTENCES_PER_CHUNK, len(sentences))
-            rows = encoder.encode(sentences[start:stop]).clip(-LARGEST, LARGEST)
+            views = encoder.views(sentences[start:stop]).clip(-LARGEST, LARGEST)
             if features is None:
                 mark.unlink(missing_ok=True)
-                features = _allocate(part, int(offsets[-1]), rows.shape[1])
-            features[offsets[start] : offsets[stop]] = rows
+                features = _allocate(part, (len(views), int(offsets[-1]), views.shape[2]))
+            features[:, offsets[start] : offsets[stop]] = views
             features.flush()
             with replacing(mark) as temporary:
                 temporary.write_text(str(stop))
-            advance(len(rows))
+            advance(views.shape[1])
     part.replace(path)
     mark.unlink()
 
 
-def _allocate(path: Path, rows: int, width: int) -> np.memmap[tuple[int, ...], np.dtype[np.half]]:
+def _allocate(path: Path, shape: tuple[int, ...]) -> np.memmap[tuple[int, ...], np.dtype[np.half]]:
     # Writing to a mapped file on a full disk kills the process, so look first.
-    if shutil.disk_usage(path.parent).free < 2 * rows * width:
+    if shutil.disk_usage(path.parent).free < (size := 2 * math.prod(shape)):
         raise InputError(
-            f"the features need {2e-6 * rows * width:,.0f} MB and {path.parent} has less free: "
+            f"the features need {size / 1e6:,.0f} MB and {path.parent} has less free: "
             "make room, or set LIGHTDAL_CACHE to another folder"
         )
-    return np.lib.format.open_memmap(path, "w+", np.float16, (rows, width))
+    return np.lib.format.open_memmap(path, "w+", np.float16, shape)

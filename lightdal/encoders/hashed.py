@@ -7,13 +7,13 @@ from functools import lru_cache
 import numpy as np
 
 from lightdal.corpus.packed import Floats
-from lightdal.encoders.base import Words
+from lightdal.encoders.base import OneView, Words
 
 WIDTH = 768
 WINDOW = (-2, -1, 0, 1, 2)
 
 
-class HashedEncoder:
+class HashedEncoder(OneView):
     name = "hashed"
 
     def identity(self) -> object:

@@ -3,16 +3,14 @@
 import os
 from pathlib import Path
 
-from lightdal.encoders.base import Encoder
+from lightdal.encoders.base import Encoder, Pins
 from lightdal.encoders.hashed import HashedEncoder
 from lightdal.encoders.transformer import TransformerEncoder
 from lightdal.encoders.vectors import VectorEncoder
 from lightdal.errors import InputError
 
-DEFAULT_ENCODER = "google-bert/bert-base-multilingual-cased"
 
-
-def open_encoder(name: str) -> Encoder:
+def open_encoder(name: str, pins: Pins | None = None) -> Encoder:
     """`hashed`, `vectors:FILE`, or a Hugging Face id or folder with an optional `@LAYER`."""
     if name == "hashed":
         return HashedEncoder()
@@ -25,8 +23,8 @@ def open_encoder(name: str) -> Encoder:
         )
     model, at, layer = name.rpartition("@")
     if at and layer.isdecimal():
-        return TransformerEncoder(model, int(layer))
-    return TransformerEncoder(name)
+        return TransformerEncoder(model, int(layer), pins)
+    return TransformerEncoder(name, None, pins)
 
 
 def require_same_encoder(what: str, made_for: str, given: str) -> None:

@@ -44,7 +44,7 @@ class Projection:
         variances, axes = variances[::-1][:dimensions], axes[:, ::-1][:, :dimensions]
         signs = np.sign(axes[np.abs(axes).argmax(0), np.arange(axes.shape[1])])
         # A tiny text varies in few directions. The rest are arbitrary, and new text is huge there.
-        signs[variances < 1e-6 * variances[0]] = 0
+        signs[variances < 1e-6 * max(variances[0], 1)] = 0
         basis = axes * signs * np.sqrt(MEAN_SQUARED_NORM / max(variances.sum(), 1e-6))
         return cls(*moments[0], np.ascontiguousarray(basis, np.float32))
 

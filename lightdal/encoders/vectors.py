@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from lightdal.corpus.packed import Floats
-from lightdal.encoders.base import Words
+from lightdal.encoders.base import OneView, Words
 from lightdal.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ LARGEST = 1e30  # Sums of such numbers are still finite in float32.
 HEADER = re.compile(r"\d{1,12} \d{1,12}")
 
 
-class VectorEncoder:
+class VectorEncoder(OneView):
     """A word is looked up as it is, then in lower case; an unknown word is all zeros.
 
     Language prefixes such as `en:` are dropped, and a word listed more than once gets the mean.

@@ -8,10 +8,13 @@ from importlib.metadata import version
 from itertools import product
 from pathlib import Path
 
+import numpy as np
+
 from lightdal.active.results import FORMAT, Results, Run
 from lightdal.active.task import Task
 from lightdal.errors import InputError, require_count
 from lightdal.experiment.contender import Contender
+from lightdal.experiment.effort import Good
 from lightdal.experiment.workers import in_parallel
 from lightdal.metrics import metric_name
 from lightdal.progress import progress
@@ -28,6 +31,7 @@ def compare(
     seeds: int,
     jobs: int = 1,
     out: Path | None = None,
+    effort: Good | None = None,
 ) -> Results:
     require_count("seeds", seeds)
     leaks = [note for task in tasks for note in _leaks(task)]
@@ -41,6 +45,9 @@ def compare(
     missing = [i for i, run in enumerate(runs) if run is None]
     if len(missing) < len(runs):
         log.info("%d of %d runs are already done", len(runs) - len(missing), len(runs))
+    if effort and missing:
+        for task in tasks:
+            effort.prepare(task)
     with progress("Comparing strategies, runs", len(missing)) as advance:
         done = in_parallel(_run, [trials[i] for i in missing], jobs)
         for i, run in zip(missing, done, strict=True):
@@ -49,12 +56,10 @@ def compare(
     log.info("Training on all labels, for the ceiling")
     return Results(
         metric=metric_name(tasks[0].tagset),
-        ceilings={task.name: _ceiling(task, out) for task in tasks},
+        ceilings={task.name: _ceiling(task, effort, out) for task in tasks},
         runs=[run for run in runs if run is not None],
         notes=leaks + _notes(tasks),
-        zero_label={
-            t.name: t.test.summary(t.untrained).score for t in tasks if t.untrained.pretrained
-        },
+        zero_label={t.name: _score(t, effort, 0) for t in tasks if t.untrained.pretrained},
         setup={
             "version": version("lightdal"),
             # Results are shared, so a local encoder's folders are left out.
@@ -91,13 +96,21 @@ def _finished(path: Path | None) -> Run | None:
     return None
 
 
-def _ceiling(task: Task, out: Path | None) -> float:
-    path = _kept(out, task.identity) if out and task.identity else None
+def _score(task: Task, effort: Good | None, sentences: int) -> float:
+    """After so many of the pool's sentences."""
+    ids = np.arange(sentences)
+    if effort:
+        return task.test.summary_of(effort.predictions(task, ids, 0)).score
+    with one_thread():
+        return task.test.summary(task.trained(ids) if sentences else task.untrained).score
+
+
+def _ceiling(task: Task, effort: Good | None, out: Path | None) -> float:
+    path = _kept(out, [task.identity, repr(effort)]) if out and task.identity else None
     if path:
         with suppress(InputError, KeyError):
             return read_json(path, FORMAT)["ceiling"]
-    with one_thread():
-        ceiling = task.test.summary(task.trained()).score
+    ceiling = _score(task, effort, len(task.pool.gold))
     if path:
         write_json(path, {"format": FORMAT, "ceiling": ceiling})
     return ceiling

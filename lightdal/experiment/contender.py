@@ -10,7 +10,9 @@ import numpy as np
 from lightdal.active import Budget, Strategy, active_learning
 from lightdal.active.results import Point, Results, Run
 from lightdal.active.task import Task
+from lightdal.corpus import Ints
 from lightdal.errors import require_count
+from lightdal.experiment.effort import Good
 from lightdal.metrics import Summary
 
 EXAMPLES = 5
@@ -35,6 +37,7 @@ class Contender:
 class Plan:
     budget: Budget
     query_size: int = 1
+    effort: Good | None = None  # Without one, the tagger that chooses is the one that is scored.
 
     def __post_init__(self) -> None:
         require_count("the query size", self.query_size)
@@ -54,16 +57,20 @@ class Plan:
         results.unit, results.budget = self.budget.unit, self.budget.total
         head = task.head.kind if task.head else type(task.untrained).__name__
         results.setup |= {"head": head, "query_size": self.query_size}
+        results.setup["effort"] = self.effort.name if self.effort else "quick"
 
     def _run(self, make_strategy: Callable[[Task], Strategy], task: Task, run: Run) -> None:
         strategy = make_strategy(task)
         learner, expert = task.start(self.budget, np.random.default_rng(run.seed))
         for _ in active_learning(learner, strategy, expert, self.query_size):
-            score = task.test.score(learner.tagger)
+            score = np.nan if self.effort else task.test.score(learner.tagger)
             run.curve.append(Point(expert.sentences, expert.tokens, expert.queries, score))
         if not run.curve:
             run.curve.append(Point(0, 0, 0, 0.0))
-        finish(run, task.test.summary(learner.tagger))
+        if self.effort:
+            self._score_tenths(self.effort, task, run, learner.labelled)
+        else:
+            finish(run, task.test.summary(learner.tagger))
         run.chosen = learner.labelled.tolist()
         run.notes += getattr(strategy, "report_notes", [])
         if learner.left and not learner.available.any():
@@ -73,6 +80,16 @@ class Plan:
                 sentence = task.pool.sentences[run.chosen[place]]
                 tokens, tags = list(sentence.tokens), list(sentence.tags or ())
                 run.examples.append({"query": int(place) + 1, "tokens": tokens, "tags": tags})
+
+    def _score_tenths(self, effort: Good, task: Task, run: Run, chosen: Ints) -> None:
+        """The curve keeps the last point that each tenth of the budget pays for."""
+        costs = [getattr(point, self.budget.unit) for point in run.curve]
+        paid = np.searchsorted(costs, self.budget.total * np.arange(1, 11) / 10, side="right")
+        run.curve = [run.curve[count - 1] for count in np.unique(paid) if count]
+        for point in run.curve:
+            predicted = effort.predictions(task, chosen[: point.sentences], run.seed)
+            point.score = task.test.scorer(predicted)
+        finish(run, task.test.summary_of(predicted))
 
 
 def finish(run: Run, summary: Summary) -> None:

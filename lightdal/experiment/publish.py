@@ -9,6 +9,7 @@ import numpy as np
 
 from lightdal.active.results import Results
 from lightdal.active.task import Task
+from lightdal.experiment.effort import Good
 from lightdal.report import print_table, write_report
 from lightdal.taggers import TextTagger
 
@@ -22,12 +23,16 @@ def publish(results: Results, out: Path) -> None:
     log.info("Wrote %s and %s", out / "results.json", out / "report.html")
 
 
-def save_taggers(results: Results, tasks: Sequence[Task], strategy: str, out: Path) -> None:
+def save_taggers(
+    results: Results, tasks: Sequence[Task], strategy: str, effort: Good | None, out: Path
+) -> None:
     """For each target, the tagger that the strategy's labels give with the first seed."""
     for task in tasks:
         run = next(r for r in results.runs if (r.strategy, r.target) == (strategy, task.name))
         folder = out / "taggers" / re.sub(r"\W+", "-", task.name).strip("-")[-100:]
-        TextTagger.of(task.encoder, task.projection, task.trained(np.array(run.chosen, int))).save(
-            folder
-        )
+        ids = np.array(run.chosen, int)
+        if effort:
+            effort.save(task, ids, folder)
+        else:
+            TextTagger.of(task.encoder, task.projection, task.trained(ids)).save(folder)
         log.info("Saved the tagger for %s in %s", task.name, folder)

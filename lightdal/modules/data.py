@@ -16,6 +16,7 @@ from lightdal.active.dataset import Dataset, as_corpus, sentences_of
 from lightdal.active.results import Results
 from lightdal.active.task import Setup, Task
 from lightdal.corpus import Corpus, Scheme
+from lightdal.corpus.read import GENERATED
 from lightdal.errors import InputError, require_count
 from lightdal.experiment import strategies
 from lightdal.experiment.compare import compare
@@ -23,8 +24,10 @@ from lightdal.experiment.contender import Contender, Plan
 from lightdal.experiment.publish import publish, save_taggers
 from lightdal.experiment.workers import require_jobs
 from lightdal.metrics import metric_name
-from lightdal.taggers import TextTagger, load_tagger
-from lightdal.taggers.text import require_shared_labels
+from lightdal.modules.fine_tuning import effort_named
+from lightdal.taggers import TextTagger
+from lightdal.taggers.own_encoder import require_tunable
+from lightdal.taggers.text import Effort, load_source, require_shared_labels
 from lightdal.threads import one_thread
 
 log = logging.getLogger(__name__)
@@ -47,7 +50,7 @@ class TransferDataModule(LightningDataModule):
             default 256.
         head: The tagger: a linear-chain CRF (the default), or an RNN with 128 hidden units.
         pretrain: A corpus that the tagger is trained on before any episode or comparison.
-        source_tagger: A saved tagger to start from instead.
+        source_tagger: A saved tagger to start from instead, or `shipped`.
         scheme: The tags that the tagger learns and is scored against.
         labels: The label set, if the train splits lack some of it.
         reward_split: The held-out split that gives rewards.
@@ -58,6 +61,8 @@ class TransferDataModule(LightningDataModule):
         baselines: Strategies that run beside the learned one, with the same tagger and seeds.
         seeds: Runs per strategy and target.
         jobs: Processes for those runs; -1 for every core.
+        effort: The tagger that is scored and saved. By default the `quick` one that chooses is
+            scored, and a `good` one is saved, unless the head is an RNN.
         encoding: The files' text encoding, if it is ambiguous.
         tag_field: The column or key that holds the tags, if it is ambiguous.
         text_field: The column or key that holds the words, if it is ambiguous.
@@ -84,6 +89,7 @@ class TransferDataModule(LightningDataModule):
         baselines: Sequence[str] = ("random", "longest", "entropy"),
         seeds: int = 10,
         jobs: int = 1,
+        effort: Effort | None = None,
         encoding: str | None = None,
         tag_field: str | int | None = None,
         text_field: str | int | None = None,
@@ -94,11 +100,12 @@ class TransferDataModule(LightningDataModule):
         require_jobs(jobs)
         if isinstance(sources, str | Corpus) or isinstance(targets, str | Corpus):
             raise InputError("sources and targets are lists of corpora, even of one")
-        if pretrain and source_tagger:
+        source = load_source(source_tagger, encoder)
+        if pretrain and source:
             raise InputError("give pretrain or source_tagger, not both")
         if reward_split == report_split:
             raise InputError(f"rewards and reported scores cannot both come from {reward_split}")
-        self.plan = Plan(Budget(budget, unit), query_size)
+        self.plan = Plan(Budget(budget, unit), query_size, effort_named(effort or "quick"))
         self.baselines = [
             strategies.contender(name, self.plan) for name in dict.fromkeys(baselines)
         ]
@@ -107,9 +114,13 @@ class TransferDataModule(LightningDataModule):
             encoder,
             dimensions,
             head,
-            load_tagger(source_tagger, encoder) if source_tagger else None,
+            source,
         )
+        recurrent = (source.head.kind if source else head) == "rnn"
+        self._saved = effort_named(effort or ("quick" if recurrent else "good"))
         self.encoder = self._setup.open_encoder()
+        if effort == "best":
+            require_tunable(self.encoder)
         reading: dict[str, Any] = {
             "encoding": encoding,
             "tag_field": tag_field,
@@ -169,9 +180,12 @@ class TransferDataModule(LightningDataModule):
 
     @cached_property
     def source_tasks(self) -> list[Task]:
-        if not self.sources:
+        return self.prepared_sources(self.sources)
+
+    def prepared_sources(self, sources: Sequence[Dataset]) -> list[Task]:
+        if not sources:
             raise InputError("there is nothing to train on: name a corpus in data.sources")
-        return self._started_setup.prepare(*self.sources)
+        return self._started_setup.prepare(*sources)
 
     @cached_property
     def _started_setup(self) -> Setup:
@@ -198,10 +212,13 @@ class TransferDataModule(LightningDataModule):
         targets = [t if rewards else replace(t, held_out=None) for t in self.targets]
         tasks = self._started_setup.prepare(*targets)
         contenders = [learned, *self.baselines]
-        results = compare(tasks, contenders, seeds=self.seeds, jobs=self.jobs, out=out)
+        results = compare(
+            tasks, contenders, seeds=self.seeds, jobs=self.jobs, out=out, effort=self.plan.effort
+        )
         self.plan.describe(results, tasks[0])
-        results.notes = [*self.notes, *notes, *results.notes]
+        others = [note for note in results.notes if not note.endswith(GENERATED)]
+        results.notes = [*self.notes, *notes, *others]
         results.training = list(training)
-        save_taggers(results, tasks, learned.name, out)
+        save_taggers(results, tasks, learned.name, self._saved, out)
         publish(results, out)
         return results

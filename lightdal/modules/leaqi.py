@@ -86,7 +86,7 @@ class LeaqiModule(LightningModule):
         tags = Packed(self._learner.labels.well_formed(pool.offsets, task.tagset), pool.offsets)
         read = self.stream.order[: self.stream.position]
         tagger.update(pool.take(read), tags.take(read).values)
-        TextTagger(task.encoder, task.projection, tagger).save(folder)
+        TextTagger.of(task.encoder, task.projection, tagger).save(folder)
 
     def setup(self, stage: str) -> None:
         data = getattr(self.trainer, "datamodule", None)

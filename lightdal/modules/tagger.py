@@ -43,6 +43,8 @@ class TaggerModule(LightningModule):
         encoder_learning_rate: The transformer's peak.
         weight_decay: AdamW's.
         tagger: A saved tagger to start from or to score. It brings its own head and dimensions.
+        frozen: The share of the layers, from the bottom, that fine-tuning leaves as they are. The
+            embeddings then stay too.
     """
 
     def __init__(
@@ -57,6 +59,7 @@ class TaggerModule(LightningModule):
         encoder_learning_rate: float = 3e-5,
         weight_decay: float = 0.01,
         tagger: str | None = None,
+        frozen: float = 0.0,
     ) -> None:
         super().__init__()
         # A `weights_only` checkpoint refuses a Path or one of NumPy's values.
@@ -70,6 +73,7 @@ class TaggerModule(LightningModule):
             self.hparams[name] = value.item() if hasattr(value, "item") else value
         for name in ("learning_rate", "encoder_learning_rate", "weight_decay"):
             require_range(name, self.hparams[name] or 0, 0, 10)
+        require_range("frozen", frozen, 0, 1)
         self._setup = Setup(self.hparams["encoder"], dimensions, head)
         self._scores: list[Scores] = []
         self.fitted: TrainableTagger | None = None
@@ -101,8 +105,11 @@ class TaggerModule(LightningModule):
         if len(loaders) != 1:
             raise InputError("train on one DataLoader: ConcatDataset joins several datasets")
         sentences = labelled(self._read(items_of(loaders[0])), "the training data")
-        if self.fitted is None or self.fitted.fine_tunes != self.hparams["fine_tune"]:
+        fitted, frozen = self.fitted, self.hparams["frozen"]
+        if fitted is None or fitted.start.good or fitted.fine_tunes != self.hparams["fine_tune"]:
             self.fitted = self._untrained(sentences)
+        if frozen:
+            self.network.freeze(frozen)
         codes_of(sentences, self.network.tagset)  # An unknown tag stops the run here.
         self.network.expect([sentence.tokens for sentence in sentences], "the training text")
         self.network.sample = tagger_start.sample_of(sentences)
@@ -114,7 +121,9 @@ class TaggerModule(LightningModule):
         groups = [{"params": list(network.head.parameters()), "lr": rate}]
         if tuned := network.encoder_parameters():
             groups.append({"params": tuned, "lr": given["encoder_learning_rate"]})
-        optimizer = torch.optim.AdamW(groups, weight_decay=given["weight_decay"])
+        # Fusing is far faster for a transformer, but Lightning cannot always clip with it.
+        fused = bool(tuned and not self.trainer.gradient_clip_val) or None
+        optimizer = torch.optim.AdamW(groups, weight_decay=given["weight_decay"], fused=fused)
         steps = self.trainer.estimated_stepping_batches
         if not 0 < steps < float("inf"):
             return optimizer

@@ -1,5 +1,6 @@
 """The tagger that `TaggerModule` starts from: a new one, a saved one, or a checkpoint's."""
 
+import copy
 import logging
 from dataclasses import replace
 from pathlib import Path
@@ -15,8 +16,8 @@ from lightdal.errors import InputError
 from lightdal.modules import checkpoints
 from lightdal.taggers import TextTagger, load_tagger
 from lightdal.taggers.heads import as_array
-from lightdal.taggers.own_encoder import is_fine_tuned
-from lightdal.taggers.trainable import TrainableTagger, require_tunable
+from lightdal.taggers.own_encoder import is_fine_tuned, require_tunable
+from lightdal.taggers.trainable import TrainableTagger
 
 log = logging.getLogger(__name__)
 SAMPLE_WORDS = 5000
@@ -36,7 +37,7 @@ def untrained(
     head.reset(np.random.default_rng(torch.initial_seed()))
     start = TextTagger.of(encoder, projection, head)
     if fine_tune:  # Let go of the frozen copy of the model.
-        start = replace(start, encoder=open_encoder(encoder.name))
+        start = start.with_encoder(copy.copy(encoder))
     return TrainableTagger(start, fine_tune=fine_tune)
 
 
@@ -75,7 +76,8 @@ def described(state: dict[str, Any], current: TrainableTagger | None) -> Trainab
         return current
     saved = checkpoints.stored(state, "tagger")
     arrays = {name: as_array(tensor) for name, tensor in saved["arrays"].items()}
-    tagger = TextTagger.restored(open_encoder(saved["tagger"]["encoder"]), saved["tagger"], arrays)
+    encoder = open_encoder(saved["tagger"]["encoder"], saved["tagger"].get("pins", {}))
+    tagger = TextTagger.restored(encoder, saved["tagger"], arrays)
     if current is None:
         return TrainableTagger(tagger, fine_tune=saved["fine_tune"])
     tagger.require_encoder(current.start.encoder)
@@ -84,5 +86,5 @@ def described(state: dict[str, Any], current: TrainableTagger | None) -> Trainab
             f"the checkpoint was made for the labels {', '.join(tagger.labels)}: resume with "
             "the data that it was trained on, or start from its tagger with --model.tagger"
         )
-    current.start = replace(current.start, projection=tagger.projection)
+    current.start = replace(current.start, recipe=tagger.with_encoder(current.start.encoder).recipe)
     return current

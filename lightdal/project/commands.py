@@ -30,7 +30,7 @@ from lightdal.project.store import open_store
 from lightdal.project.teaching import Import, Lesson, report
 from lightdal.project.texts import read_texts
 from lightdal.storage import PathLike
-from lightdal.taggers import load_tagger
+from lightdal.taggers.text import load_source
 
 log = logging.getLogger(__name__)
 
@@ -73,12 +73,14 @@ class Project:
         """Split and encode the texts, and set `evaluation` random sentences aside.
 
         One of the texts may be a project, whose sentences, answers and sample are carried over.
+        Labels for people, places or organisations start from the shipped tagger, unless
+        `source_tagger` is "none" or another one.
         """
         tagset = creation.checked_labels(labels)
         require_count("the seed", seed, least=0)
         require_count("the evaluation sample", evaluation or 0, least=0)
         require_free(Path(folder))
-        source = load_tagger(source_tagger, encoder) if source_tagger else None
+        source = load_source(source_tagger, encoder)
         guide = open_gazetteer(gazetteer, tagset.labels, encoding) if gazetteer else None
         read = partial(
             read_corpus,
@@ -89,6 +91,8 @@ class Project:
         )
         given = read_texts(texts, read, tagset)
         setup = Setup(encoder if encoder or source else given.earlier.encoder, source=source)
+        if source_tagger is None:
+            setup = creation.with_shipped_start(setup, tagset)
         creation.create(Path(folder), given, tagset, setup, guide, evaluation, seed)
         return cls(folder)
 
@@ -112,7 +116,6 @@ class Project:
         with self._model() as model, taking_turns(self.folder):
             store, labels = model.store, model.store.labels()
             outputs.require_writable(store, out)
-            model.current()  # First, since nothing may fail once the batch is out.
             busy = np.empty(0, np.int64) if release else store.out(labels)
             batch = choose(model, labels, busy, limit, strategy_for(strategy, policy, model))
             if not batch.numbers and outputs.is_still_out(store, out):

@@ -10,7 +10,7 @@ from lightdal.active.task import Setup
 from lightdal.corpus import TagSet
 from lightdal.corpus.limits import brief
 from lightdal.corpus.source import listed
-from lightdal.encoders import cached_features
+from lightdal.encoders import cached_views
 from lightdal.errors import InputError
 from lightdal.leaqi import Guide, suggestions
 from lightdal.project import evaluation
@@ -19,7 +19,9 @@ from lightdal.project.model import Model, starting_point
 from lightdal.project.pool import gather
 from lightdal.project.store import create_store, open_store
 from lightdal.project.texts import Texts
-from lightdal.taggers import CRFTagger
+from lightdal.taggers import CRFTagger, TextTagger
+from lightdal.taggers.course import Course
+from lightdal.taggers.text import SHIPPED, load_tagger, shared_labels
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +36,20 @@ def checked_labels(labels: str | Sequence[str]) -> TagSet:
                 f"{brief(name)} cannot be a label: give the entity types alone, as in PER,LOC"
             )
     return TagSet(names)
+
+
+def with_shipped_start(setup: Setup, tagset: TagSet) -> Setup:
+    """The shipped tagger is the source if it knows a label, and has the project's encoder."""
+    shipped = load_tagger(SHIPPED)
+    known = shared_labels(shipped.labels, tagset)
+    if not known or setup.open_encoder().name != shipped.encoder.name:
+        return setup
+    log.info(
+        "Starting from the shipped tagger, which knows %s; --source-tagger none turns that off. "
+        "It learned on Universal NER (Mayhew et al. 2024), and is under CC BY-SA 4.0.",
+        ", ".join(known),
+    )
+    return Setup(source=shipped)
 
 
 def create(
@@ -61,11 +77,12 @@ def create(
     encoder, words = setup.open_encoder(), [entry.sentence.tokens for entry in pool]
     with taking_turns(folder):  # Also finds out, before the long work, whether we can write there.
         require_free(folder)
-        encoded = cached_features(encoder, words, "the text")
+        encoded = cached_views(encoder, words, "the text")
         sample = evaluation.draw(len(pool), sample_size, np.random.default_rng([seed, 0]), earlier)
-        settings = starting_point(*setup.fit_to(encoded, tagset)) | {
+        start = TextTagger.of(encoder, *setup.fit_to(encoded.first, tagset))
+        course = Course(encoded, start, np.empty(0, int), sample).enriched(setup.source)
+        settings = starting_point(course.start) | {
             "labels": tagset.labels,
-            "encoder": encoder.name,
             "seed": seed,
             "texts": texts.files,
             "evaluation": sample,
@@ -83,7 +100,7 @@ def create(
         "%s has %s sentences and %s tokens; %s duplicates were merged. "
         "%s sentences are set aside for evaluation.\nIts labels are %s.",
         folder,
-        *(f"{n:,}" for n in (len(pool), len(encoded.values), len(sentences) - len(pool))),
+        *(f"{n:,}" for n in (len(pool), encoded.offsets[-1], len(sentences) - len(pool))),
         len(sample),
         ", ".join(map(repr, tagset.labels)),
     )

@@ -7,8 +7,10 @@ import numpy as np
 
 from lightdal.corpus import Floats, Ints, Packed, TagSet
 from lightdal.metrics import Scorer
+from lightdal.project.labels import EXPERT, Labels
+from lightdal.project.store import Store
 from lightdal.project.texts import Earlier
-from lightdal.taggers import Tagger
+from lightdal.taggers import Lattice
 
 SIZE = 200
 SHARE = 0.25
@@ -47,6 +49,12 @@ def due(waiting: Iterable[int], costs: Ints, owed: float, most: int) -> list[int
     return chosen
 
 
+def judges(store: Store, labels: Labels) -> dict[int, Ints]:
+    """The tags of those of the sample that the expert has labelled in full."""
+    found = ((number, labels.current.get(number)) for number in store.sample.tolist())
+    return {n: store.tagset.encode(x.tags) for n, x in found if x and set(x.origins) == {EXPERT}}
+
+
 class Estimate(NamedTuple):
     value: float
     low: float
@@ -64,8 +72,7 @@ class Sample:
     interval open when a type has only a few entities, all of them right or all wrong.
     """
 
-    def __init__(self, features: Packed, gold: Sequence[Ints], tagset: TagSet) -> None:
-        self.features = features
+    def __init__(self, gold: Sequence[Ints], tagset: TagSet) -> None:
         self.scorer = Scorer(Packed.of(gold), tagset)
         self.support = self.scorer.counts(np.concatenate(gold)).gold
         rng = np.random.default_rng(0)
@@ -73,9 +80,9 @@ class Sample:
         self.imagined = rng.gamma(0.5, size=(3, RESAMPLES + 1, 1))
         self.weights[0], self.imagined[:, 0] = 1, 0
 
-    def f1(self, tagger: Tagger) -> Floats:
+    def f1(self, lattice: Lattice) -> Floats:
         """(1 + RESAMPLES, labels + 1): each label's F1, and in the last column all together."""
-        counts = self.scorer.counts(tagger.predict(self.features).best_tags(), per_sentence=True)
+        counts = self.scorer.counts(lattice.best_tags(), per_sentence=True)
         correct, found, gold = (self.weights @ np.c_[x, x.sum(1)] for x in counts)
         hit, miss, false_alarm = self.imagined
         return 2 * (correct + hit) / np.maximum(found + gold + 2 * hit + miss + false_alarm, 1e-9)

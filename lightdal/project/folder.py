@@ -13,6 +13,7 @@ from lightdal.errors import InputError
 log = logging.getLogger(__name__)
 STORE = "project.db"
 FEATURES = "features.npy"
+DETAIL = "detail.npy"
 TAGGER = "tagger"
 LOCK = ".lock"
 
@@ -22,7 +23,7 @@ def is_project(folder: Path) -> bool:
 
 
 def belongs_to_a_project(path: Path) -> bool:
-    own = (STORE, f"{STORE}-journal", FEATURES, TAGGER, LOCK)
+    own = (STORE, f"{STORE}-journal", FEATURES, DETAIL, TAGGER, LOCK)
     return any(part.name in own and is_project(part.parent) for part in (path, *path.parents))
 
 
@@ -44,7 +45,7 @@ def require_free(folder: Path) -> None:
             f"{folder} is already a project: name another folder. "
             f"To build on it, list {folder} among the --texts."
         )
-    for name in (STORE, FEATURES, TAGGER):
+    for name in (STORE, FEATURES, DETAIL, TAGGER):
         if (folder / name).exists():
             raise InputError(f"{folder} already has a {name} in it: name another folder")
 

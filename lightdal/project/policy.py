@@ -17,7 +17,7 @@ class PolicyStrategy:
     def __init__(self, folder: PathLike, model: Model) -> None:
         self.policy, self.tagset = load_policy(folder), model.store.tagset
         self.policy.require_encoder(model.encoder)
-        self.encoded = model.encoded()
+        self.encoded = model.encoded().first
         self.stream: Stream | None = None
 
     def propose(self, learner: Learner, size: int) -> Ints:

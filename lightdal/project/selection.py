@@ -1,14 +1,13 @@
 """Choosing a batch: the evaluation sample's share, then what the strategy wants most."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from lightdal.active import Budget, Learner, Strategy
-from lightdal.corpus import Ints, Packed, Sentence
+from lightdal.active import Budget, Strategy, Tagger
+from lightdal.corpus import Ints, Packed, Sentence, offsets_of
 from lightdal.corpus.sentence import runs
 from lightdal.errors import InputError, require_choice
 from lightdal.project import evaluation
@@ -46,6 +45,7 @@ def strategy_for(name: str | None, policy: PathLike | None, model: Model) -> Str
 
 
 def choose(model: Model, labels: Labels, out: Ints, budget: Budget, strategy: Strategy) -> Batch:
+    tagger = model.current()
     store, examples = model.store, model.examples(labels)
     costs = budget.costs(store.lengths)
     used = np.zeros(len(costs), bool)
@@ -73,24 +73,25 @@ def choose(model: Model, labels: Labels, out: Ints, budget: Budget, strategy: St
 
     # A suggestion would pull the sample's labels towards the tagger that they are to judge.
     sentences = {n: store.sentence(n) for n in sampled}
-    sentences |= _suggested(chosen, learner, store.guide, store.sentence)
+    sentences |= _suggested(chosen, model, tagger if learner.informed else None)
     # Shuffled, so that a batch left half done has its share of both kinds.
     order = learner.rng.permutation(sorted(sentences)).tolist()
     by = "tagger" if learner.informed else "guide"
     return Batch(order, [sentences[n] for n in order], by, len(sampled))
 
 
-def _suggested(
-    chosen: Ints, learner: Learner, guide: Packed | None, fetch: Callable[[int], Sentence]
-) -> dict[int, Sentence]:
+def _suggested(chosen: Ints, model: Model, tagger: Tagger | None) -> dict[int, Sentence]:
     """The tagger's entities, and the gazetteer's names where the tagger found none."""
-    sentences = {n: fetch(n) for n in chosen.tolist()}
-    if not sentences or not (learner.informed or guide):
+    store, guide, decode = model.store, model.store.guide, model.store.tagset.decode
+    sentences = {n: store.sentence(n) for n in chosen.tolist()}
+    if not sentences or not (tagger or guide):
         return sentences
-    features, decode = learner.pool.take(chosen), learner.tagger.tagset.decode
-    best = learner.tagger.predict(features).best_tags() * learner.informed  # Code 0 is O.
+    offsets = offsets_of(store.lengths[chosen])
+    best: Ints = np.zeros(offsets[-1], int)  # Code 0 is O.
+    if tagger:
+        best = tagger.predict(model.delivered_features(chosen)).best_tags()
     for i, n in enumerate(sentences):
-        tags = decode(Packed(best, features.offsets)[i])
+        tags = decode(Packed(best, offsets)[i])
         names = decode(guide[n].clip(0)) if guide else []
         for start, end, _ in runs(names):
             if set(tags[start:end]) == {"O"}:

@@ -1,15 +1,15 @@
 """How much has been labelled, how good the tagger is, and whether to go on."""
 
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from lightdal.corpus import Floats
+from lightdal.corpus import Floats, Ints, Packed
 from lightdal.corpus.sentence import runs
 from lightdal.progress import track
-from lightdal.project.evaluation import Estimate, Sample
+from lightdal.project.evaluation import Estimate, Sample, judges
 from lightdal.project.labels import EXPERT, GUIDE, Labels
 from lightdal.project.model import Model
 from lightdal.taggers import Tagger
@@ -27,7 +27,7 @@ def status_of(model: Model) -> dict[str, Any]:
     current = labels.current
     origins = Counter(origin for now in current.values() for origin in now.origins)
     entities = Counter(kind for now in current.values() for *_, kind in runs(now.tags))
-    judges = [n for n in sample if n in current and set(current[n].origins) == {EXPERT}]
+    gold = judges(store, labels)
     return {
         "format": FORMAT,
         "sentences": len(store.lengths),
@@ -42,20 +42,21 @@ def status_of(model: Model) -> dict[str, Any]:
         "skipped_sentences": len(labels.answers) - len(current),
         "disputed_sentences": sum(map(labels.disputed, current)),
         "evaluation_sentences": len(sample),
-        "labelled_evaluation_sentences": len(judges),
-        **_quality(model, tagger, labels, judges),
+        "labelled_evaluation_sentences": len(gold),
+        **_quality(model, tagger, labels, gold),
     }
 
 
-def _quality(model: Model, tagger: Tagger, labels: Labels, judges: list[int]) -> dict[str, Any]:
+def _quality(model: Model, tagger: Tagger, labels: Labels, gold: dict[int, Ints]) -> dict[str, Any]:
     tagset = model.store.tagset
-    gold = [tagset.encode(labels.current[n].tags) for n in judges]
-    if not any(codes.any() for codes in gold):
+    if not any(codes.any() for codes in gold.values()):
         return {"f1": None, "by_type": {}, "curve": [], "gain": None, "more_labels_pay": None}
-    sample = Sample(model.features.take(np.array(judges)), gold, tagset)
-    final = sample.f1(tagger)
-    numbers = list(model.examples(labels))
-    curve = _curve(model, labels, sample) | {len(numbers): final[:, -1]}
+    sample = Sample(list(gold.values()), tagset)
+    judged = model.delivered_features(np.array(list(gold)))
+    final = sample.f1(tagger.predict(judged))
+    numbers = list(examples := model.examples(labels))
+    curve = {n: sample.f1(each.predict(judged))[:, -1] for n, each in _earlier(model, examples)}
+    curve[len(numbers)] = final[:, -1]
     half = len(numbers) // 2
     gain = Estimate.of(curve[len(numbers)] - curve[half]) if half else None
     return {
@@ -77,16 +78,14 @@ def _quality(model: Model, tagger: Tagger, labels: Labels, judges: list[int]) ->
     }
 
 
-def _curve(model: Model, labels: Labels, sample: Sample) -> dict[int, Floats]:
-    """Taggers on the first eighth, quarter, ... of the labels, all judged by today's sample."""
-    examples, learner = model.examples(labels), model.learner({})
-    numbers, tags = np.array(list(examples)), list(examples.values())
+def _earlier(model: Model, examples: dict[int, Ints]) -> Iterator[tuple[int, Tagger]]:
+    """The taggers of the first eighth, quarter, ... of the labels, with how many sentences."""
+    features = model.delivered_features(np.array(list(examples), int))
+    tags = Packed.of(list(examples.values()))
     counts = sorted({len(tags) * step // CURVE_POINTS for step in range(CURVE_POINTS)})
-    curve = {0: sample.f1(learner.tagger)[:, -1]} if learner.informed else {}
-    for before, count in track(list(pairwise(counts)), "Drawing the curve"):
-        learner.teach(numbers[before:count], tags[before:count], charge=False)
-        curve[count] = sample.f1(learner.tagger)[:, -1]
-    return curve
+    for count in track(counts if model.untrained.pretrained else counts[1:], "Drawing the curve"):
+        first = np.arange(count)
+        yield count, model.delivered(features.take(first), tags.take(first).values)
 
 
 def _score(draws: Floats, support: int) -> dict[str, Any]:

@@ -44,7 +44,9 @@ class Store:
             yield
 
     def setting(self, name: str) -> Any:
-        (value,) = self.sql("SELECT value FROM settings WHERE name = ?", [name]).fetchone()
+        """None if the version that made the project had no such setting."""
+        row = self.sql("SELECT value FROM settings WHERE name = ?", [name]).fetchone()
+        (value,) = row or ["null"]
         return value if isinstance(value, bytes) else json.loads(value)
 
     def column(self, query: str, *parameters: object) -> Ints:

@@ -13,16 +13,17 @@ from lightdal.taggers.base import Lattice, constraints
 
 WARM_ITERATIONS = 25
 COLD_ITERATIONS = 300
+L2 = 0.7
 
 
 class CRFTagger:
-    """The loss is convex and each refit all but converges, so that a change in score reflects the
-    new label and not the optimiser. The L2 penalty pulls towards `prior`: zero, or a source tagger.
+    """With whole labels the loss is convex and each refit all but converges, so that a change in
+    score reflects the new label. The L2 penalty pulls towards `prior`: zero, or a source tagger.
     """
 
     kind = "crf"
 
-    def __init__(self, tagset: TagSet, dimensions: int, l2: float = 0.7) -> None:
+    def __init__(self, tagset: TagSet, dimensions: int, l2: float = L2) -> None:
         self.tagset = tagset
         self.l2 = l2
         weights = np.zeros((dimensions, len(tagset)), np.float32)
@@ -76,7 +77,7 @@ class CRFTagger:
     def restored(
         cls, tagset: TagSet, dimensions: int, settings: dict[str, Any], arrays: Arrays
     ) -> Self:
-        tagger = cls(tagset, dimensions, float(settings["l2"]))
+        tagger = cls(tagset, dimensions, float(settings.get("l2", L2)))
         tagger.model = Linear(**{name: x.astype(np.float32) for name, x in arrays.items()})
         if [x.shape for x in tagger.model] != [x.shape for x in tagger.prior]:
             raise ValueError("the weights do not match the labels and the projection")

@@ -19,6 +19,12 @@ def is_fine_tuned(encoder: Encoder) -> bool:
     return home is not None and home.name == FOLDER and home.with_name("tagger.json").is_file()
 
 
+def require_tunable(encoder: Encoder) -> TransformerEncoder:
+    if not isinstance(encoder, TransformerEncoder):
+        raise InputError(f"only a transformer can be fine-tuned, not {encoder.name}")
+    return encoder
+
+
 def saved_name(encoder: Encoder, folder: Path) -> str:
     """What `tagger.json` calls the encoder. Another tagger's own is first brought into `folder`."""
     home = _home(encoder)

@@ -10,7 +10,7 @@ from lightdal.errors import InputError
 log = logging.getLogger(__name__)
 
 
-def labelled(sentences: Sequence[Sentence], name: str) -> list[Sentence]:
+def labelled(sentences: Sequence[Sentence], name: str, *, left_out: bool = True) -> list[Sentence]:
     """The sentences that have at least one tag."""
     kept = [sentence for sentence in sentences if any(sentence.tags or ())]
     if not kept:
@@ -18,7 +18,8 @@ def labelled(sentences: Sequence[Sentence], name: str) -> list[Sentence]:
             f"{name} has no tags. If they are in another column or key, name it with --tag-field."
         )
     if len(kept) < len(sentences):
-        log.info("%s: %s sentences without tags left out", name, f"{len(sentences) - len(kept):,}")
+        fate = "left out" if left_out else "used as unlabelled text"
+        log.info("%s: %s sentences without tags %s", name, f"{len(sentences) - len(kept):,}", fate)
     return kept
 
 

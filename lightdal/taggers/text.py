@@ -1,18 +1,21 @@
-"""A tagger for text: encoder, projection and head, saved together as safetensors and JSON."""
+"""A tagger for text: a recipe for features and the heads on them, saved as safetensors and JSON."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
-from lightdal.corpus import Packed, Sentence, TagSet, offsets_of, tokenize
+from lightdal.corpus import Packed, Sentence, TagSet, tokenize
 from lightdal.corpus.limits import brief
-from lightdal.encoders import Encoder, Projection, open_encoder, require_same_encoder
+from lightdal.corpus.synonyms import renamed
+from lightdal.encoders import Encoded, Encoder, Projection, open_encoder, require_same_encoder
+from lightdal.encoders.recipe import Recipe
 from lightdal.errors import InputError, require_choice
 from lightdal.progress import progress
 from lightdal.storage import Arrays, PathLike, open_model, prefixed, save_model, section
 from lightdal.taggers import own_encoder
-from lightdal.taggers.base import Tagger
+from lightdal.taggers.base import Lattice, Tagger
 from lightdal.taggers.linear import CRFTagger
 
 if TYPE_CHECKING:
@@ -21,7 +24,9 @@ if TYPE_CHECKING:
 Head: TypeAlias = "CRFTagger | RNNTagger"
 TaggerFactory = Callable[[TagSet, int], Tagger]
 """Makes a user's own tagger for a tag set and a number of feature dimensions."""
-FORMAT = 1
+Effort = Literal["quick", "good", "best"]
+FORMAT = 2
+SHIPPED = Path(__file__).with_name("shipped")
 SENTENCES_PER_CHUNK = 1024
 
 
@@ -40,9 +45,11 @@ def new_head(kind: str, tagset: TagSet, dimensions: int) -> Head:
 
 @dataclass(frozen=True, eq=False)
 class TextTagger:
-    encoder: Encoder
-    projection: Projection
+    """`head`, on the small features, can choose sentences. `good`, if there is one, tags text."""
+
+    recipe: Recipe
     head: Head
+    good: CRFTagger | None = None
 
     @classmethod
     def of(cls, encoder: Encoder, projection: Projection, tagger: Tagger) -> "TextTagger":
@@ -50,7 +57,15 @@ class TextTagger:
             raise InputError(
                 f"only lightdal's own taggers can be saved, not {type(tagger).__name__}"
             )
-        return cls(encoder, projection, cast("Head", tagger))
+        return cls(Recipe(encoder, projection), cast("Head", tagger))
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.recipe.encoder
+
+    @property
+    def projection(self) -> Projection:
+        return self.recipe.projection
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -69,14 +84,28 @@ class TextTagger:
         return tagged
 
     def _tag(self, sentences: list[Sentence]) -> list[Sentence]:
-        words = [sentence.tokens for sentence in sentences]
-        encoded = Packed(self.encoder.encode(words), offsets_of([len(each) for each in words]))
-        self.require_width(encoded)
-        codes = Packed(self.head.predict(self.projection(encoded)).best_tags(), encoded.offsets)
+        lattice = self.lattice(Encoded.of(self.encoder, [each.tokens for each in sentences]))
+        codes = Packed(lattice.best_tags(), lattice.offsets)
         return [
             replace(sentence, tags=tuple(self.head.tagset.decode(codes[i])), origins=None)
             for i, sentence in enumerate(sentences)
         ]
+
+    def lattice(self, text: Encoded) -> Lattice:
+        self.recipe.require_width(text.first)
+        if self.good and self.recipe.detail:
+            return self.good.predict(self.recipe.detail(text))
+        return self.head.predict(self.projection(text.first))
+
+    def with_encoder(self, encoder: Encoder) -> "TextTagger":
+        return replace(self, recipe=replace(self.recipe, encoder=encoder))
+
+    def named_like(self, tagset: TagSet) -> "TextTagger":
+        """The same tagger, with the names of `tagset` for the labels that mean the same there."""
+        head, good = copy.copy(self.head), copy.copy(self.good)
+        for each in (head, good) if good else (head,):
+            each.tagset = replace(each.tagset, labels=renamed(self.labels, tagset.labels))
+        return replace(self, head=head, good=good)
 
     def require_encoder(self, encoder: Encoder) -> None:
         require_same_encoder("the tagger", self.encoder.name, encoder.name)
@@ -84,31 +113,22 @@ class TextTagger:
     def require_shared_labels(self, tagset: TagSet) -> None:
         require_shared_labels(self.labels, tagset)
 
-    def require_width(self, encoded: Packed) -> None:
-        if encoded.values.shape[1] != len(self.projection.mean):
-            raise InputError(
-                f"the tagger was made for another encoder: it takes {len(self.projection.mean)} "
-                f"numbers per word, and {self.encoder.name} gives {encoded.values.shape[1]}"
-            )
-
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        head, weights = self.head.state()
-        settings = {
-            "encoder": self.encoder.name,
-            "tags": asdict(self.head.tagset),
-            "head": self.head.kind,
-            "settings": head,
-        }
-        return settings, prefixed("projection", vars(self.projection)) | prefixed("head", weights)
+        head = {"tags": asdict(self.head.tagset), "head": self.head.kind}
+        settings = self.recipe.settings() | head | {"settings": self.head.state()[0]}
+        return settings, self.recipe.arrays() | weights_of(self.head, self.good)
 
     @classmethod
     def restored(cls, encoder: Encoder, settings: dict[str, Any], arrays: Arrays) -> "TextTagger":
         tagset = TagSet(tuple(settings["tags"]["labels"]), settings["tags"]["scheme"])
-        projection = Projection(**section("projection", arrays))
+        recipe = Recipe.restored(encoder, arrays)
         head = head_class(settings["head"]).restored(
-            tagset, projection.dimensions, settings["settings"], section("head", arrays)
+            tagset, recipe.projection.dimensions, settings["settings"], section("head", arrays)
         )
-        return cls(encoder, projection, head)
+        if recipe.detail is None:
+            return cls(recipe, head)
+        good = CRFTagger.restored(tagset, recipe.detail.dimensions, {}, section("good", arrays))
+        return cls(recipe, head, good)
 
     def save(self, folder: PathLike) -> None:
         """A fine-tuned encoder goes along, since the tagger that it came from may change."""
@@ -117,22 +137,42 @@ class TextTagger:
         save_model(folder, "tagger", FORMAT, settings, arrays)
 
 
+def weights_of(head: Head, good: CRFTagger | None) -> Arrays:
+    return prefixed("head", head.state()[1]) | prefixed("good", good.state()[1] if good else {})
+
+
 def load_tagger(folder: PathLike, encoder: str | None = None) -> TextTagger:
     """Open a saved tagger. The files hold data only: no code in them can run.
 
     `encoder` says where the tagger's encoder is now, if it is a file or folder that has moved.
+    `shipped`, unless a folder has that name, is the tagger that comes with lightdal.
     """
+    folder = SHIPPED if str(folder) == "shipped" and not Path(folder).is_dir() else folder
     with open_model(folder, "tagger", FORMAT) as (settings, arrays):
-        if encoder is None:
-            opened = open_encoder(own_encoder.located(settings["encoder"], Path(folder)))
-        else:
-            opened = open_encoder(encoder)
+        name = encoder or own_encoder.located(settings["encoder"], Path(folder))
+        opened = open_encoder(name, dict(settings.get("pins", {})))  # type: ignore[arg-type]
+        if encoder:
             require_same_encoder(f"the tagger in {folder}", settings["encoder"], opened.name)
-        return TextTagger.restored(opened, settings, arrays)
+        tagger = TextTagger.restored(opened, settings, arrays)
+        if settings["format"] > 1 and settings["recipe"] != tagger.recipe.fingerprint:
+            raise ValueError("its features are not the ones that it was saved with")
+        return tagger
+
+
+def load_source(name: PathLike | None, encoder: str | None = None) -> TextTagger | None:
+    """What `--source-tagger` names."""
+    if not name or (str(name) == "none" and not Path(name).is_dir()):
+        return None
+    return load_tagger(name, encoder)
+
+
+def shared_labels(source: Sequence[str], tagset: TagSet) -> list[str]:
+    """Those of `tagset` that the source knows, by their name or a usual synonym."""
+    return [label for label in renamed(source, tagset.labels) if label in tagset.labels]
 
 
 def require_shared_labels(source: Sequence[str], tagset: TagSet, owner: str = "the text") -> None:
-    if not set(source) & set(tagset.labels):
+    if not shared_labels(source, tagset):
         raise InputError(
             f"the source tagger knows {', '.join(source)}, and {owner} has only "
             f"{', '.join(tagset.labels)}. Labels match by name: rename them, or leave it out."

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,7 @@ from lightdal.errors import InputError
 from lightdal.taggers.base import Lattice
 from lightdal.taggers.heads import CRFHead, RNNHead, as_array
 from lightdal.taggers.linear import CRFTagger
-from lightdal.taggers.own_encoder import FOLDER, replacing_encoder
+from lightdal.taggers.own_encoder import FOLDER, replacing_encoder, require_tunable
 from lightdal.taggers.text import TextTagger
 
 if TYPE_CHECKING:
@@ -74,14 +73,18 @@ class TrainableTagger(nn.Module):
             return []
         return [weights for weights in self.words.parameters() if weights.requires_grad]
 
+    def freeze(self, share: float) -> None:
+        if not isinstance(self.words, FrozenWords):
+            self.words.freeze(share)
+
     def expect(self, sentences: Words, what: str) -> None:
-        if isinstance(self.words, FrozenWords):
+        if isinstance(self.words, FrozenWords) and not self.start.good:
             self.words.expect(sentences, what)
 
     def forward(self, sentences: Words) -> Tensor:
         """(words, K) emissions, the sentences one after another. There must be a word."""
         encoded = self.words(sentences).to(self.mean)
-        self.start.require_width(Packed(np.empty((0, encoded.shape[1])), _offsets([])))
+        self.start.recipe.require_width(Packed(np.empty((0, encoded.shape[1])), _offsets([])))
         features = (encoded - self.mean) / self.scale @ self.basis
         return self.head(features, _offsets(sentences)).float()
 
@@ -95,6 +98,8 @@ class TrainableTagger(nn.Module):
     def tag(self, sentences: Words) -> list[list[str]]:
         if not any(sentences):
             return [[] for _ in sentences]
+        if self.start.good:  # It was loaded to be scored: training starts from the small head.
+            return [list(map(str, each.tags or ())) for each in self.start.tag(sentences)]
         with self._evaluating():
             lattice = Lattice(as_array(self(sentences)), _offsets(sentences), *self.head.chain())
         codes = Packed(lattice.best_tags(), lattice.offsets)
@@ -105,6 +110,8 @@ class TrainableTagger(nn.Module):
         replace them with their own text's. So store the true ones, and keep the function:
         (x - m) / s @ B  =  (x - m') / s' @ (B s' / s)  +  (m' - m) / s @ B.
         """
+        if self.start.good:
+            return self.start
         mean, scale, basis = map(as_array, (self.mean, self.scale, self.basis))
         now = self.start.projection
         if self.fine_tunes and self.sample:
@@ -113,16 +120,14 @@ class TrainableTagger(nn.Module):
             now = now.standardised_on(Packed(encoded, _offsets(self.sample)))
         projection = Projection(now.mean, now.scale, basis * (now.scale / scale)[:, None])
         head = self.head.exported((now.mean - mean) / scale @ basis)
-        return TextTagger(self.start.encoder, projection, head)
+        return TextTagger.of(self.start.encoder, projection, head)
 
     def save(self, folder: Path) -> None:
         tagger = self.exported()
         if not isinstance(self.words, FrozenWords):
             with replacing_encoder(folder) as draft:
                 self.words.save(draft)
-            tagger = replace(
-                tagger, encoder=TransformerEncoder(str(folder / FOLDER), self.words.layer)
-            )
+            tagger = tagger.with_encoder(TransformerEncoder(str(folder / FOLDER), self.words.layer))
         tagger.save(folder)
 
     @contextmanager
@@ -136,16 +141,8 @@ class TrainableTagger(nn.Module):
             self.train(training)
 
 
-def require_tunable(encoder: Encoder) -> TransformerEncoder:
-    if not isinstance(encoder, TransformerEncoder):
-        raise InputError(f"only a transformer can be fine-tuned, not {encoder.name}")
-    return encoder
-
-
 def _tunable(encoder: TransformerEncoder) -> "WordModel":
-    from lightdal.encoders.word_model import WordModel  # Loads transformers.
-
-    model = WordModel(encoder.model, encoder.layer)
+    model = encoder.load()
     if not model.is_whole:
         raise InputError(f"{encoder.name} has a decoder: it works frozen, but cannot be fine-tuned")
     return model.train()

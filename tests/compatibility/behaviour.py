@@ -20,7 +20,7 @@ import lightdal
 from lightdal import Project, crf, load_tagger, read_corpus, simulate
 from lightdal.active import Budget, Learner
 from lightdal.cli import main
-from lightdal.encoders import cached_features
+from lightdal.encoders import cached_features, cached_views
 from lightdal.pal.policy import load_policy
 from lightdal.project.store import open_store
 from lightdal.ranker import load_ranker
@@ -44,7 +44,7 @@ def tags(folder):
 
 def tagger(folder):
     loaded = load_tagger(folder)
-    lattice = loaded.head.predict(loaded.projection(cached_features(loaded.encoder, words())))
+    lattice = loaded.lattice(cached_views(loaded.encoder, words()))
     return tags(folder) | {"confidence": lattice.apply(crf.confidence).tolist()}
 
 
@@ -189,6 +189,8 @@ CHECKS = {
     "crf": partial(tagger, "crf"),
     "rnn": partial(tagger, "rnn"),
     "fine-tuned": partial(tags, "fine-tuned"),  # Some CPUs run a transformer in bfloat16.
+    "good": partial(tagger, "good"),
+    "best": partial(tags, "best"),
     "policy": partial(policy, "policy"),
     "ranker": partial(ranker, "ranker"),
     "project": project,

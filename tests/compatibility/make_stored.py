@@ -23,9 +23,10 @@ from lightning import seed_everything
 from torch.utils.data import DataLoader
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from lightdal import DifferenceModule, Project, Sentence, TaggerModule, read_corpus, simulate
+from lightdal import DifferenceModule, Project, Sentence, TaggerModule, read_corpus, simulate, train
 from lightdal.cli import main
 from lightdal.corpus import sample, write_corpus
+from lightdal.encoders import detail
 from lightdal.project.model import Model
 from lightdal.project.session import Session
 from lightdal.project.store import open_store
@@ -155,6 +156,7 @@ def make_project():
 
 
 def make_all():
+    detail.UPPER, detail.LOWER, detail.LANDMARKS = 12, 6, 8  # So that the archive is small.
     make_text()
     assert main(["train", "text", "--encoder=hashed", "--dimensions=12", "--out=crf"]) == 0
     simulate("text", "text", strategies="random,entropy", budget=4, seeds=1, out="../s", **SMALL)
@@ -169,6 +171,8 @@ def make_all():
     )
     make_difference()
     make_fine_tuned()
+    train("text", "good", source_tagger="crf")
+    train(behaviour.TEXT, "best", source_tagger="fine-tuned", effort="best")
     make_project()
 
 

@@ -19,7 +19,7 @@ import yaml
 
 from lightdal import cli
 from lightdal.corpus import FORMATS, catalogue, sample
-from lightdal.experiment.simulation import STRATEGIES
+from lightdal.jobs.simulation import STRATEGIES
 from lightdal.metrics import Summary, TypeScore
 from lightdal.project import Lesson
 from lightdal.report.statistics import Estimate

@@ -159,6 +159,7 @@ lightdal.RankerModule():
   sentence_budget: [default None]
   token_budget: [default None]
   transfer: [default True]
+  sparse: [default False]
   pairs: [default 1]
   noise: [default 0.22]
   learning_rate: [default 2.0]
@@ -245,6 +246,7 @@ lightdal.TaggerModule():
   encoder_learning_rate: [default 3e-05]
   weight_decay: [default 0.01]
   tagger: [default None]
+  frozen: [default 0.0]
 lightdal.TaggerModule.forward():
   batch: [position 1, required]
 lightdal.TaggerModule.save_tagger():
@@ -269,6 +271,7 @@ lightdal.TransferDataModule():
   baselines: [default ('random' 'longest' 'entropy')]
   seeds: [default 10]
   jobs: [default 1]
+  effort: [default None, takes quick, takes good, takes best]
   encoding: [default None]
   tag_field: [default None]
   text_field: [default None]
@@ -290,6 +293,7 @@ lightdal.simulate():
   unit: [default None, takes sentences, takes tokens]
   query_size: [default 1]
   seeds: [default 5]
+  effort: [default 'quick', takes quick, takes good, takes best]
   encoder: [default None]
   dimensions: [default None]
   head: [default None, takes crf, takes rnn]
@@ -303,6 +307,20 @@ lightdal.simulate():
   labels: [default None]
   jobs: [default 1]
   out: [default None]
+  encoding: [default None]
+  tag_field: [default None]
+  text_field: [default None]
+  tag_names: [default None]
+lightdal.train():
+  file: [position 1, required]
+  out: [position 2, required]
+  texts: [default ()]
+  effort: [default None, takes quick, takes good, takes best]
+  encoder: [default None]
+  dimensions: [default None]
+  source_tagger: [default None]
+  labels: [default ()]
+  seed: [default 0]
   encoding: [default None]
   tag_field: [default None]
   text_field: [default None]
@@ -552,6 +570,7 @@ lightdal simulate:
   --unit: [one value]
   --query-size: [one value]
   --seeds: [one value]
+  --effort: [one value]
   --encoder: [one value]
   --dimensions: [one value]
   --head: [one value]
@@ -570,10 +589,13 @@ lightdal simulate:
 lightdal train:
   argument 1: [required, one value]
   --out: [required, one value]
+  --texts: [values]
+  --effort: [one value, takes quick, takes good, takes best]
   --encoder: [one value]
   --dimensions: [one value]
   --source-tagger: [one value]
   --labels: [one value]
+  --seed: [one value, default 0]
   --encoding: [one value]
   --tag-field: [one value]
   --text-field: [one value]
@@ -728,7 +750,7 @@ lightdal predict: {}
   data: [lightdal.TaggerDataModule]
   output: [runs/tagger]
 values:
-  corpus: [sample/en, sample/de, sample/nl, sample/es, ud/el_gdt, ud/en_pud, uner/da_ddt, uner/en_ewt,
+  corpus: [sample/en, sample/de, sample/nl, sample/es, bc5cdr, ud/el_gdt, ud/en_pud, uner/da_ddt, uner/en_ewt,
     uner/hr_set, uner/pt_bosque, uner/sv_pud, uner/zh_pud, wnut17]
   format: [conll, jsonl, label-studio, doccano]
   strategy: [random, longest, entropy, mean-entropy, mnlp, margin, variance, ranker, pal, dagger, active-dagger,

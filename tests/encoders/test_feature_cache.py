@@ -7,12 +7,13 @@ import pytest
 from lightdal import InputError
 from lightdal.corpus import Packed
 from lightdal.encoders import Projection, cache, cached_features, open_encoder
+from lightdal.encoders.base import OneView
 
 TEXT = [["w" * (i + 1)] * (i % 3) for i in range(10)]
 LENGTHS = [len(word) for sentence in TEXT for word in sentence]
 
 
-class Lengths:
+class Lengths(OneView):
     name = "lengths"
 
     def __init__(self, factor=1, stop_after=None):
@@ -48,7 +49,7 @@ def test_text_is_encoded_once_and_mapped():
     assert encoded(Lengths()) == LENGTHS
     features = cached_features(Lengths(stop_after=0), [tuple(words) for words in TEXT])
     assert features.lengths.tolist() == [len(words) for words in TEXT]
-    assert isinstance(features.values.base, np.memmap)
+    assert isinstance(features.values.base.base, np.memmap)
     assert not features.values.flags.writeable
 
 

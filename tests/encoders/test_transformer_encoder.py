@@ -58,7 +58,7 @@ def test_windows_answer_for_each_word_once_with_context_on_both_sides(transforme
     words = list(np.random.default_rng(length).choice(list("abcdefgh"), length))
     pieces = model.tokenizer(words, is_split_into_words=True, add_special_tokens=False).input_ids
     answered = []
-    for window in model._windows([words]):
+    for window in model.cutter.windows([words]):
         assert len(window.pieces) <= 40
         for word, position in enumerate(window.positions, window.first_word):
             answered.append(word)

@@ -75,7 +75,7 @@ def test_finished_runs_survive_and_changed_ones_are_redone(
 
     whole = go(out=None)
     monkeypatch.setattr(compare, "_run", counted)
-    monkeypatch.setattr("lightdal.experiment.simulation.publish", lambda *_: None)
+    monkeypatch.setattr("lightdal.jobs.simulation.publish", lambda *_: None)
     with pytest.raises(KeyboardInterrupt):
         go()
     assert go() == whole

@@ -12,6 +12,7 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 kernel_tests="tests/crf/test_crf_arguments.py tests/crf/test_crf_inference.py tests/crf/test_crf_linear.py"
+int8_tests=tests/encoders/test_int8.py
 
 build_a_copy() {
     copy=$(mktemp -d "$scratch/XXXXXX")
@@ -36,11 +37,11 @@ for check in ${*:-sanitize clang no-avx aarch64}; do (
         # C++ runtime whose exceptions it intercepts. Python frees too little to look for leaks.
         LD_PRELOAD="$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)"
         export LD_PRELOAD ASAN_OPTIONS=detect_leaks=0
-        test_the_copy $kernel_tests
+        test_the_copy $kernel_tests $int8_tests
         ;;
     clang)
         build_a_copy CC=clang CXX=clang++
-        test_the_copy $kernel_tests
+        test_the_copy $kernel_tests $int8_tests
         ;;
     no-avx)
         export OPENBLAS_CORETYPE=Nehalem # NumPy's BLAS misjudges the emulated CPU.

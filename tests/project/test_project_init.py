@@ -100,7 +100,7 @@ def test_truncated_derived_files_are_rebuilt(project, label_round, name):
     label_round(project, 12)
     whole = (project.folder / name).read_bytes()
     (project.folder / name).write_bytes(whole[: len(whole) // 2])
-    project.status()
+    project.select(1, project.folder / "next.jsonl")
     assert (project.folder / name).read_bytes() == whole
 
 

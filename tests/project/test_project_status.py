@@ -57,9 +57,14 @@ def test_scores_are_seqevals_for_the_saved_tagger(project, gold, teach, capsys):
     assert status["expert_labels"] == sum(map(len, sample + rest[:40]))
     curve = status["curve"]
     assert status["gain"]["value"] == pytest.approx(curve[7]["score"] - curve[3]["score"])
-    assert status["more_labels_pay"] is True
     main(["status", str(project.folder)])
     assert f"{100 * status['f1']['score']:.1f}" in capsys.readouterr().out
+
+
+def test_labels_pay_while_there_are_few(project, gold, teach):
+    sample, rest = split(project, gold)
+    teach(sample + rest[:24])
+    assert project.status()["more_labels_pay"] is True
 
 
 def test_labels_stop_paying_once_the_task_is_learned(project_of, jsonl):
@@ -86,6 +91,6 @@ def test_intervals_cover_the_true_f1():
         gold = (rng.random((50, 5)) < 0.2).astype(np.int32)
         found = rng.random(gold.shape) < np.where(gold, 0.8, 0.05)
         features = Packed.of(list(np.eye(3, dtype=np.float32)[found.astype(int)]))
-        f1 = Estimate.of(Sample(features, list(gold), TagSet(("A",))).f1(Echo())[:, -1])
+        f1 = Estimate.of(Sample(list(gold), TagSet(("A",))).f1(Echo().predict(features))[:, -1])
         covered.append(f1.low <= 0.8 <= f1.high)
     assert 0.91 <= np.mean(covered) <= 0.99

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lightdal.corpus.folders import files_under
 from lightdal.corpus.limits import brief
+from lightdal.corpus.synonyms import synonyms_of
 from lightdal.errors import InputError
 from lightdal.leaqi.guides.files import located, numbered_lines, two_columns
 from lightdal.storage import PathLike
@@ -16,14 +17,6 @@ log = logging.getLogger(__name__)
 INDEX = "lists.def"
 SURNAME = "*"
 FEATURES = re.compile(r"(?:[:\t][\w-]+=[^:\t]*)+$")  # GATE's "Austria:ISO2=AT".
-SYNONYMS = (
-    ("misc", "miscellaneous", "norp", "nationality", "nationalities", "country_adj"),
-    ("per", "person", "persons", "people", "pers"),
-    ("loc", "location", "locations", "gpe", "place", "places", "city", "cities", "country",
-     "countries"),
-    ("org", "organization", "organizations", "organisation", "organisations", "corporation",
-     "company", "companies"),
-)  # fmt: skip
 
 
 def read_name_lists(
@@ -47,7 +40,7 @@ def label_for(kind: str, labels: Sequence[str]) -> str | None:
     known = {label.casefold(): label for label in labels}
     parts = re.split(r"[_.\s-]", kind.casefold())
     for name in (kind.casefold(), *("_".join(parts[:n]) for n in range(len(parts), 0, -1))):
-        group = next((group for group in SYNONYMS if name in group), ())
+        group = synonyms_of(name)
         if found := next((known[word] for word in (name, *group) if word in known), None):
             return found
         if group:  # `country_adj` is not a kind of `country`.

@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from lightdal import crf
 from lightdal.active import Budget, Strategy, Unit
@@ -16,6 +16,7 @@ from lightdal.corpus.source import listed
 from lightdal.errors import InputError, require_choice, require_count
 from lightdal.experiment.compare import compare
 from lightdal.experiment.contender import Contender, Plan
+from lightdal.experiment.effort import Good
 from lightdal.experiment.guidance import Guidance
 from lightdal.experiment.publish import publish
 from lightdal.experiment.strategies import NAMES, UNCOUNTED_REWARDS, contender, pal_contender
@@ -23,8 +24,8 @@ from lightdal.experiment.token_level import LEARNERS, entries, require_gates, sw
 from lightdal.experiment.workers import require_jobs
 from lightdal.leaqi.guides.named import GuideLike
 from lightdal.storage import PathLike, output_folder
-from lightdal.taggers import load_tagger
-from lightdal.taggers.text import TaggerFactory
+from lightdal.taggers.own_encoder import require_tunable
+from lightdal.taggers.text import Effort, TaggerFactory, load_source
 
 log = logging.getLogger(__name__)
 STRATEGIES = (*NAMES, "pal", *LEARNERS)
@@ -40,6 +41,7 @@ def simulate(
     unit: Unit | None = None,
     query_size: int = 1,
     seeds: int = 5,
+    effort: Effort = "quick",
     encoder: str | None = None,
     dimensions: int | None = None,
     head: Literal["crf", "rnn"] | None = None,
@@ -63,6 +65,7 @@ def simulate(
     `pool`, `test` and `dev` are files or sentences, or corpora, of which the train, test and dev
     splits are taken. With `out`, the report is written there and finished runs are not repeated.
     `tagger(tagset, dimensions)` makes a tagger of your own, in place of a `head`.
+    That tagger chooses the sentences. At an `effort` above quick, another one is scored.
 
     For sentence-level strategies the budget is 200 sentences unless given. For token-level
     learners it is a cap on the expert's answers, and without one they make a whole pass.
@@ -70,12 +73,13 @@ def simulate(
     strategies = listed(strategies)
     for name in (each for each in strategies if isinstance(each, str)):
         require_choice("strategy", name, STRATEGIES)
-    plan = Plan(Budget(BUDGET if budget is None else budget, unit or "sentences"), query_size)
+    limit = Budget(BUDGET if budget is None else budget, unit or "sentences")
+    plan = Plan(limit, query_size, _delivering(effort))
     require_count("seeds", seeds)
     require_jobs(jobs)
     if tagger is not None and (head or not callable(tagger)):
         raise InputError("`tagger` is a class of your own, in place of `head`, which is crf or rnn")
-    source = load_tagger(source_tagger, encoder) if source_tagger else None
+    source = load_source(source_tagger, encoder)
     setup = Setup(encoder, dimensions, tagger or head, source)
     names = [each for each in strategies if isinstance(each, str) and each in LEARNERS]
     others = [each for each in strategies if each not in names]
@@ -101,6 +105,10 @@ def simulate(
             f"{names[0]} pays for single tokens, not sentences. To run it with a --unit, or beside "
             "sentence-level strategies, give --unit tokens and a --budget."
         )
+    if names and plan.effort:
+        raise InputError(f"{names[0]} is scored by a tagger of its own: leave out --effort")
+    if effort == "best":
+        require_tunable(setup.open_encoder())
     if not others and query_size != 1:
         raise InputError(f"{names[0]} asks about one word at a time: leave out --query-size")
     if not names and guide is not None:
@@ -132,7 +140,7 @@ def simulate(
 
     log.info("CRF kernels: %s", crf.isa())
     (task,) = setup.prepare(dataset)
-    results = compare([task], contenders, seeds=seeds, jobs=jobs, out=folder)
+    results = compare([task], contenders, seeds=seeds, jobs=jobs, out=folder, effort=plan.effort)
     if others:
         plan.describe(results, task)
     else:
@@ -141,6 +149,15 @@ def simulate(
     if folder:
         publish(results, folder)
     return results
+
+
+def _delivering(effort: Effort) -> Good | None:
+    require_choice("effort", effort, get_args(Effort))
+    if effort != "best":
+        return Good() if effort == "good" else None
+    from lightdal.modules.fine_tuning import Best  # Loads Lightning.
+
+    return Best()
 
 
 def _pal(plan: Plan, setup: Setup, policy: PathLike | None, has_dev: bool) -> Contender:

@@ -1,0 +1,140 @@
+"""The `best` tagger: the encoder is fine-tuned, and a `good` tagger is then trained on it."""
+
+import logging
+import signal
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, ClassVar, get_args
+
+import numpy as np
+import torch
+from lightning import Callback, Trainer
+from torch.utils.data import DataLoader
+
+from lightdal.active.task import Task
+from lightdal.corpus import UNKNOWN, Ints, Packed, Sentence, offsets_of
+from lightdal.encoders import Encoder, Projection, cached_views
+from lightdal.encoders.precision import chosen_precision
+from lightdal.errors import require_choice
+from lightdal.experiment.effort import Good
+from lightdal.modules.tagger import TaggerModule
+from lightdal.progress import progress
+from lightdal.storage import cache_folder, output_folder
+from lightdal.taggers import CRFTagger, TextTagger, load_tagger
+from lightdal.taggers.course import Course
+from lightdal.taggers.lessons import lessons
+from lightdal.taggers.text import Effort
+
+log = logging.getLogger(__name__)
+SETTINGS: dict[str, Any] = {"frozen": 0.5, "learning_rate": 3e-3, "encoder_learning_rate": 1e-4}
+UNLABELLED_WORDS = 100_000
+TRUST_IN_FROZEN = 0.3
+
+
+@contextmanager
+def fine_tuned(course: Course, ids: Ints, tags: Ints, seed: int) -> Iterator[TextTagger]:
+    """The tagger's encoder lies in a temporary folder until the block ends: save it or use it.
+
+    The tagger on the frozen encoder is where fine-tuning starts and what the last head is pulled
+    towards, so that a few labels cannot undo what it knows.
+    """
+    frozen = course.tagger(ids, tags)
+    if not (tags != UNKNOWN).any():
+        yield frozen
+        return
+    others = np.setdiff1d(course.practice(UNLABELLED_WORDS), ids)
+    before = course.text.take(np.concatenate([ids, others]))
+    with TemporaryDirectory(dir=output_folder(cache_folder() / "tuning")) as name:
+        folder = Path(name)
+        encoder = _tuned(frozen, _sentences(course, ids, tags), folder / "tagger", seed)
+        text = cached_views(encoder, before.words, "the text anew", folder)
+        projection = Projection.fit(text.first, dimensions=frozen.projection.dimensions)
+        head = CRFTagger(frozen.head.tagset, projection.dimensions)
+        start, unlabelled = TextTagger.of(encoder, projection, head), np.arange(len(ids), len(text))
+        after = Course(text, start, unlabelled).following(frozen, before, TRUST_IN_FROZEN)
+        yield after.tagger(np.arange(len(ids)), tags)
+
+
+def _sentences(course: Course, ids: Ints, tags: Ints) -> list[Sentence]:
+    names = np.array([*course.start.head.tagset.names, None])  # The last is UNKNOWN's.
+    named = Packed(names[tags], offsets_of(course.text.first.lengths[ids]))
+    sentences = (Sentence(tuple(course.text.words[n]), tuple(named[i])) for i, n in enumerate(ids))
+    return [sentence for sentence in sentences if any(sentence.tags or ())]
+
+
+def _tuned(start: TextTagger, sentences: list[Sentence], folder: Path, seed: int) -> Encoder:
+    TextTagger.of(start.encoder, start.projection, start.head).save(folder)
+    tags = list(start.head.tagset.names)
+    module = TaggerModule(fine_tune=True, tags=tags, tagger=str(folder), **SETTINGS)
+    batches = list(lessons(sentences, np.random.default_rng(seed)))
+    edges = offsets_of([len(batch) for batch in batches])
+    loader: DataLoader[Sentence] = DataLoader(
+        [sentence for batch in batches for sentence in batch],  # type: ignore[arg-type]
+        batch_sampler=[list(range(*edges[i : i + 2])) for i in range(len(batches))],
+        collate_fn=list,
+    )
+    log.info("Fine-tuning the encoder, in %s steps", f"{len(batches):,}")
+    with _quietly(), torch.random.fork_rng(), progress("Fine-tuning", len(batches)) as advance:
+        torch.manual_seed(seed)
+        Trainer(
+            max_epochs=1,
+            devices=1,
+            precision="bf16-mixed" if chosen_precision(int8=False) == "bfloat16" else "32-true",
+            callbacks=[_Steps(advance)],
+            logger=False,
+            enable_checkpointing=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+        ).fit(module, loader)
+    module.network.sample = ()  # Only the encoder is kept, so its statistics need no measuring.
+    module.save_tagger(folder)
+    return load_tagger(folder).encoder
+
+
+class _Steps(Callback):
+    def __init__(self, advance: Callable[[int], None]) -> None:
+        self.advance = advance
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        self.advance(1)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The user did not set up this Trainer, so its remarks are not for them."""
+    lightning = logging.getLogger("lightning.pytorch")
+    level, on_ctrl_c = lightning.level, signal.getsignal(signal.SIGINT)
+    lightning.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except SystemExit as stop:  # Lightning's answer to Ctrl-C, after which it ignores the key.
+        if not isinstance(stop.__context__, KeyboardInterrupt):
+            raise
+        signal.signal(signal.SIGINT, on_ctrl_c)
+        raise KeyboardInterrupt("Fine-tuning starts again with the same command.") from None
+    finally:
+        lightning.setLevel(level)
+
+
+@dataclass(frozen=True)
+class Best(Good):
+    name: ClassVar[Effort] = "best"
+
+    def predictions(self, task: Task, ids: Ints, seed: int) -> Ints:
+        with fine_tuned(task.course, ids, task.pool.gold.take(ids).values, seed) as tagger:
+            tagged = tagger.tag(task.test.sentences)
+        return Packed.of([task.tagset.encode(sentence.tags or ()) for sentence in tagged]).values
+
+    def save(self, task: Task, ids: Ints, folder: Path) -> None:
+        with fine_tuned(task.course, ids, task.pool.gold.take(ids).values, 0) as tagger:
+            tagger.save(folder)
+
+
+def effort_named(name: Effort) -> Good | None:
+    require_choice("effort", name, get_args(Effort))
+    return {"good": Good(), "best": Best()}.get(name)

@@ -1,0 +1,78 @@
+"""The `good` tagger: a CRF on rich features that also learns from unlabelled sentences."""
+
+import copy
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from lightdal import crf
+from lightdal.corpus import UNKNOWN, Floats, Ints, Packed, TagSet, offsets_of
+from lightdal.crf.linear import refit
+from lightdal.taggers.linear import CRFTagger
+
+UNLABELLED_WORDS = 15_000
+L2 = 0.04
+GUESS_WEIGHT = 0.3
+SURE_OF_A_NAME, SURE_OF_NO_NAME = 0.5, 0.95
+ITERATIONS, GUESS_ITERATIONS = 150, 20
+
+
+@dataclass(frozen=True, eq=False)
+class Schooling:
+    """What every `good` tagger of one text starts from."""
+
+    untrained: CRFTagger  # Its weights are what the penalty pulls towards.
+    unlabelled: Packed  # The rich features of a sample of the text. It may be empty.
+
+    def trained(self, features: Packed, tags: Ints) -> CRFTagger:
+        """Learn the labels, and then once more together with its own guesses on the sample."""
+        tagger, tagset = copy.copy(self.untrained), self.untrained.tagset
+        if not (tags != UNKNOWN).any():
+            return tagger
+        prior = tagger.model
+        fit = partial(
+            refit, prior=prior, l2=penalty(tags, tagset), coupling=coupling(tagset), tolerance=1e-4
+        )
+        tagger.model = fit(features.values, features.offsets, tags, prior, iterations=ITERATIONS)
+        if len(self.unlabelled.values):
+            both = np.concatenate([features.values, self.unlabelled.values])
+            tagger.model = fit(
+                both,
+                offsets_of([*features.lengths, *self.unlabelled.lengths]),
+                np.concatenate([tags, guesses(tagger, self.unlabelled)]),
+                tagger.model,
+                weights=np.where(np.arange(len(both)) < len(tags), 1, GUESS_WEIGHT),
+                iterations=GUESS_ITERATIONS,
+            )
+        return tagger
+
+
+def penalty(tags: Ints, tagset: TagSet) -> float:
+    """It grows as the root of the evidence: the labelled words that lie in entities.
+
+    So sentences that were drawn at random, and hold few names, are not held back by a penalty
+    that suits chosen ones.
+    """
+    return L2 * float(np.sqrt(1 + (tagset.kinds[tags[tags != UNKNOWN]] >= 0).sum()))
+
+
+def coupling(tagset: TagSet) -> Floats:
+    """The inverse of the tags' prior covariance, in which a tag's weights are a sum of three:
+    its own, its label's, and those of all tags that begin, or all that continue, an entity.
+    """
+    entity = tagset.kinds >= 0
+    if entity.all():
+        return np.eye(len(tagset))
+    same_label = tagset.kinds[:, None] == tagset.kinds
+    same_place = tagset.begins[:, None] == tagset.begins
+    shared = (1.0 * same_label + same_place) * np.outer(entity, entity)
+    return np.linalg.inv(np.diag(np.where(entity, 0.5, 1.5)) + shared)
+
+
+def guesses(tagger: CRFTagger, features: Packed) -> Ints:
+    """The best tags, left unknown where the tagger doubts. It misses more than it invents."""
+    analysis = tagger.predict(features).apply(crf.analyse)
+    tags = analysis.tags
+    enough = np.where(tagger.tagset.kinds[tags] >= 0, SURE_OF_A_NAME, SURE_OF_NO_NAME)
+    return np.where(analysis.marginals[np.arange(len(tags)), tags] > enough, tags, UNKNOWN)
