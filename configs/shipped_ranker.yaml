@@ -6,13 +6,15 @@ model:
   init_args:
     sentence_budget: 200
     token_budget: 4000
+    sparse: true
 data:
   class_path: lightdal.TransferDataModule
   init_args:
-    sources: [uner/da_ddt, uner/pt_bosque, uner/hr_set, wnut17]
+    sources: [uner/da_ddt, uner/pt_bosque, uner/hr_set, wnut17, bc5cdr]
+    effort: good
 trainer:
   default_root_dir: runs/shipped_ranker
-  max_epochs: 30 # Generations.
+  max_epochs: 15 # Generations.
   accelerator: cpu
   enable_progress_bar: false
   enable_model_summary: false

@@ -1,6 +1,7 @@
 """The ranker's search as a LightningModule: an epoch is one generation, and one step."""
 
 import os
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -20,15 +21,21 @@ from lightdal.ranker import Ranker, load_ranker
 from lightdal.ranker.episode import Episode, transfers
 from lightdal.ranker.search import slope, starting_weights
 
+RICH_WORDS = 100_000
+"""Of each source, where a good tagger scores: its features take 3.4 kB of memory a word."""
+
 
 class RankerModule(TransferModule):
     """A ranker, searched for by simulation on the sources of a `TransferDataModule`.
+
+    If the data module's effort is above quick, episodes are scored by a `good` tagger.
 
     Args:
         sentence_budget: Episodes with a budget of so many sentences.
         token_budget: Episodes with a budget of so many tokens. With neither, episodes have the
             data module's budget.
         transfer: Also run episodes that start from the tagger of another source.
+        sparse: In half of the episodes, thin the pool until few of its sentences hold a name.
         pairs: Mirrored pairs of episodes per generation, for each source, start and budget.
         noise: The spread of the changes to the weights that are tried.
         learning_rate: The step along the gradient of curve area, which is a fraction.
@@ -45,6 +52,7 @@ class RankerModule(TransferModule):
         sentence_budget: int | None = None,
         token_budget: int | None = None,
         transfer: bool = True,
+        sparse: bool = False,
         pairs: int = 1,
         noise: float = 0.22,
         learning_rate: float = 2.0,
@@ -60,7 +68,7 @@ class RankerModule(TransferModule):
         self.hparams["policy"] = policy
         self.budgets = [] if sentence_budget is None else [Budget(sentence_budget)]
         self.budgets += [] if token_budget is None else [Budget(token_budget, "tokens")]
-        self.transfer, self.pairs = transfer, pairs
+        self.transfer, self.sparse, self.pairs = transfer, sparse, pairs
         self.noise, self.learning_rate = noise, learning_rate
         self.seed = seed_of(seed)
         start = load_ranker(policy) if policy else Ranker(starting_weights())
@@ -78,9 +86,12 @@ class RankerModule(TransferModule):
             ranker = load_ranker(saved)
             self.sources, self.average = list(ranker.sources), torch.tensor(ranker.weights)
         if stage == "fit":
-            tasks = self._data.source_tasks
+            sources = [replace(source, held_out=None) for source in self._data.sources]
+            if self._data.plan.effort:
+                sources = [source.opening(RICH_WORDS) for source in sources]
+            tasks = self._data.prepared_sources(sources)
             if self.transfer:
-                tasks = [*tasks, *transfers(tasks, self._data.sources)]
+                tasks = [*tasks, *transfers(tasks, sources)]
             self._settings = list(product(tasks, self.budgets or [self._data.plan.budget]))
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
@@ -98,7 +109,11 @@ class RankerModule(TransferModule):
     def training_step(self, batch: int, batch_idx: int) -> torch.Tensor:
         # Each rank draws its own episodes, and Lightning averages the gradients.
         rng = np.random.default_rng([self.seed, self.global_rank, self.current_epoch])
-        episodes = (Episode.drawn(*setting, rng) for setting in self._settings * self.pairs)
+        good = self._data.plan.effort is not None
+        episodes = (
+            Episode.drawn(*setting, rng, good=good, sparse=self.sparse and rng.random() < 0.5)
+            for setting in self._settings * self.pairs
+        )
         gradient, self._area = slope(self.weights.numpy(force=True), episodes, self.noise, rng)
         return (self.weights * torch.from_numpy(gradient).to(self.weights)).sum()
 

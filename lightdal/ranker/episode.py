@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -10,14 +10,16 @@ import numpy as np
 from lightdal.active import Budget, GoldExpert, Learner, Strategy, active_learning, query
 from lightdal.active.dataset import Dataset
 from lightdal.active.task import Setup, Task
-from lightdal.corpus import Floats, Ints, Packed
+from lightdal.corpus import Floats, Ints, Packed, TagSet
 from lightdal.errors import InputError
 from lightdal.metrics import Scorer
 from lightdal.taggers import Tagger, TextTagger
+from lightdal.taggers.good import Schooling
 
 POOL_TOKENS = 72_000
 SCORED_TOKENS = 24_000
 SENTENCES_PER_BLOCK = 50
+SPARSE_SHARE = 0.1
 SPENT_BY_ROUND = np.array([0.05, 0.1, 0.18, 0.3, 0.45, 0.62, 0.8, 1])
 """Early batches are small, because the tagger changes fastest then."""
 
@@ -38,39 +40,57 @@ class Rounds:
 
 
 @dataclass(frozen=True, eq=False)
+class Judge:
+    """Scores the sentences that a learner has bought: by its own tagger, or by a `good` one."""
+
+    scored: Packed
+    scorer: Scorer
+    rich_pool: Packed | None = None
+    schooling: Schooling | None = None
+
+    def __call__(self, learner: Learner) -> float:
+        tagger = learner.tagger
+        if self.schooling and self.rich_pool:
+            tagger = self.schooling.trained(self.rich_pool.take(learner.labelled), learner.tags)
+        return self.scorer(tagger.predict(self.scored).best_tags())
+
+
+@dataclass(frozen=True, eq=False)
 class Episode:
     """A small pool, and other sentences to score on. Every strategy tried on it gets one seed."""
 
     pool: Packed
     gold: Packed
-    scored: Packed
-    scorer: Scorer
+    judge: Judge
     untrained: Tagger
     budget: Budget
     seed: int
 
     @classmethod
-    def drawn(cls, task: Task, budget: Budget, rng: np.random.Generator) -> "Episode":
-        """Neighbours stay together, so that a document's names are seldom on both sides."""
+    def drawn(
+        cls,
+        task: Task,
+        budget: Budget,
+        rng: np.random.Generator,
+        *,
+        good: bool = False,
+        sparse: bool = False,
+    ) -> "Episode":
+        """A `good` tagger judges without practising on unlabelled text, which would triple the
+        time. A `sparse` pool loses most of its sentences that hold a name.
+        """
         features, gold = task.pool.features, task.pool.gold
-        if len(features) < 2:
-            raise InputError(f"{task.name} has too few sentences to train a ranker on")
-        blocks = np.arange(len(features)) // np.clip(len(features) // 20, 1, SENTENCES_PER_BLOCK)
-        order = np.argsort(rng.permutation(blocks[-1] + 1)[blocks], kind="stable")
-        order = order[np.cumsum(features.lengths[order]) <= POOL_TOKENS + SCORED_TOKENS]
-        pool, scored = np.split(order, [len(order) * POOL_TOKENS // (POOL_TOKENS + SCORED_TOKENS)])
-        return cls(
-            features.take(pool),
-            gold.take(pool),
-            features.take(scored),
-            Scorer(gold.take(scored), task.tagset),
-            task.untrained,
-            budget,
-            int(rng.integers(2**32)),
-        )
-
-    def score(self, tagger: Tagger) -> float:
-        return self.scorer(tagger.predict(self.scored).best_tags())
+        pool, scored = _parted(task, rng)
+        pool = _thinned(pool, gold, task.tagset, rng) if sparse else pool
+        scorer = Scorer(gold.take(scored), task.tagset)
+        if good:
+            rich, nothing = task.rich_pool, np.empty(0, int)
+            schooling = replace(task.course.schooling, unlabelled=rich.take(nothing))
+            judge = Judge(rich.take(scored), scorer, rich.take(pool), schooling)
+        else:
+            judge = Judge(features.take(scored), scorer)
+        seed = int(rng.integers(2**32))
+        return cls(features.take(pool), gold.take(pool), judge, task.untrained, budget, seed)
 
     def area(self, strategy: Strategy) -> float:
         """The mean score at each tenth of the budget, interpolated between rounds."""
@@ -78,9 +98,30 @@ class Episode:
         learner = Learner(self.pool, tagger, self.budget, np.random.default_rng(self.seed))
         curve = [(0.0, 0.0)]
         batches = active_learning(learner, Rounds(strategy, SPENT_BY_ROUND), expert, len(self.pool))
-        for _ in islice(batches, len(SPENT_BY_ROUND)):
-            curve.append((learner.spent_share, self.score(tagger)))
+        for number, _ in enumerate(islice(batches, len(SPENT_BY_ROUND))):
+            if number % 2 or not self.judge.schooling:  # A good tagger is slow to train.
+                curve.append((learner.spent_share, self.judge(learner)))
         return float(np.interp(np.arange(1, 11) / 10, *np.transpose(curve)).mean())
+
+
+def _parted(task: Task, rng: np.random.Generator) -> list[Ints]:
+    """Neighbours stay together, so that a document's names are seldom on both sides."""
+    lengths = task.pool.gold.lengths
+    if len(lengths) < 2:
+        raise InputError(f"{task.name} has too few sentences to train a ranker on")
+    blocks = np.arange(len(lengths)) // np.clip(len(lengths) // 20, 1, SENTENCES_PER_BLOCK)
+    order = np.argsort(rng.permutation(blocks[-1] + 1)[blocks], kind="stable")
+    order = order[np.cumsum(lengths[order]) <= POOL_TOKENS + SCORED_TOKENS]
+    return np.split(order, [len(order) * POOL_TOKENS // (POOL_TOKENS + SCORED_TOKENS)])
+
+
+def _thinned(pool: Ints, gold: Packed, tagset: TagSet, rng: np.random.Generator) -> Ints:
+    """A pool that would be left with few sentences stays as it is."""
+    named = np.array([(tagset.kinds[gold[i]] >= 0).any() for i in pool])
+    if named.mean() > 0.7:
+        return pool
+    chance = SPARSE_SHARE / (1 - SPARSE_SHARE) * (~named).sum() / max(named.sum(), 1)
+    return pool[~named | (rng.random(len(pool)) < chance)]
 
 
 def transfers(tasks: Sequence[Task], datasets: Sequence[Dataset]) -> Iterator[Task]:

@@ -50,8 +50,8 @@ def test_the_search_climbs_to_a_known_peak():
 
 def test_an_episode_scores_on_other_sentences_and_repeats_itself(small_task):
     episode = Episode.drawn(small_task, Budget(20), np.random.default_rng(0))
-    assert len(episode.pool) + len(episode.scored) == len(small_task.pool.features)
-    together = np.concatenate([episode.pool.values, episode.scored.values])
+    assert len(episode.pool) + len(episode.judge.scored) == len(small_task.pool.features)
+    together = np.concatenate([episode.pool.values, episode.judge.scored.values])
     assert sorted(map(bytes, together)) == sorted(map(bytes, small_task.pool.features.values))
     assert 0 < episode.area(HEURISTICS["random"]) == episode.area(HEURISTICS["random"]) < 1
 
