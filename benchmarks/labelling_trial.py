@@ -1,11 +1,11 @@
-"""Ten rounds of select and teach on raw text, with gold labels standing in for the annotator.
+"""Rounds of select and teach on raw text, with gold labels standing in for the annotator.
 
-    python benchmarks/labelling_trial.py [--corpus conll2002/nl] [--seeds 5]
+    python benchmarks/labelling_trial.py [--corpus conll2002/nl] [--seeds 3] [--rounds 8]
 
-The pool is the train split, written out as a text file with a sentence on each line.
+The pool is the start of the train split, written out as a text file with a sentence on each line.
 The annotator sees only the batch file and answers with spans of characters. Each project's saved
 tagger is scored on the whole test split, and on the unlabelled rest of its own text, which is what
-`status` estimates.
+`status` estimates. `others` is the F1 on the labels that the shipped tagger lacks.
 """
 
 import argparse
@@ -17,28 +17,29 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from corpora import dataset, line
 
-from lightdal import load_tagger, read_corpus
+from lightdal import load_tagger
 from lightdal.corpus import Packed, Sentence, Span, label_spans
-from lightdal.encoders import DEFAULT_ENCODER, cached_features, open_encoder
+from lightdal.encoders import DEFAULT_ENCODER, cached_views, open_encoder
 from lightdal.metrics import Scorer
 from lightdal.project import Project
 from lightdal.project.model import Model
 from lightdal.project.store import open_store
 from lightdal.report.statistics import estimate
+from lightdal.taggers.text import shared_labels
 
 ARMS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {  # Options of init, and of select.
     "defaults": ({}, {}),
-    "--strategy random": ({}, {"strategy": "random"}),
-    "--strategy random, --evaluation 0": ({"evaluation": 0}, {"strategy": "random"}),
+    "--source-tagger none": ({"source_tagger": "none"}, {}),
+    "--source-tagger none, --strategy random": ({"source_tagger": "none"}, {"strategy": "random"}),
 }
 
 
 class Outcome(NamedTuple):
-    """Scores are in points. Without a sample, the interval of `status` is NaN."""
+    """Scores are in points."""
 
-    trained_tokens: int
-    test: float
+    test: dict[int, tuple[float, float]]  # By the tokens labelled: on all labels, and on others.
     rest: float
     low: float
     high: float
@@ -67,7 +68,7 @@ def score_on_the_rest(project: Project, gold: list[Span]) -> float:
             for s in map(store.sentence, rest)
         )
         scorer = Scorer(Packed.of([tagset.encode(s.tags or ()) for s in sentences]), tagset)
-        return scorer(model.current().predict(model.features.take(rest)).best_tags())
+        return scorer(model.current().predict(model.delivered_features(rest)).best_tags())
 
 
 def annotate(batch: Path, gold: list[Span]) -> None:
@@ -78,13 +79,12 @@ def annotate(batch: Path, gold: list[Span]) -> None:
 
 
 def report(outcomes: dict[str, list[Outcome]]) -> None:
-    print("\n| Project | Trains on | Test F1 | The defaults' lead |\n|---|---|---|---|")
-    scores = {arm: np.array([run.test for run in runs]) for arm, runs in outcomes.items()}
-    for arm, runs in outcomes.items():
-        f1, lead = estimate(scores[arm]), estimate(scores["defaults"] - scores[arm])
-        gap = "" if arm == "defaults" else f"{lead.mean:+.1f} ± {lead.margin:.1f}"
-        tokens = np.mean([run.trained_tokens for run in runs])
-        print(f"| {arm} | {tokens:,.0f} tokens | {f1.mean:.1f} ± {f1.margin:.1f} | {gap} |")
+    line("project", "tokens", "test F1", "the defaults' lead", "others")
+    for tokens in outcomes["defaults"][0].test:
+        scores = {arm: np.array([run.test[tokens] for run in outcomes[arm]]) for arm in outcomes}
+        for arm, (f1, others) in ((arm, found.T) for arm, found in scores.items()):
+            lead = estimate(scores["defaults"][:, 0] - f1)
+            line(arm, tokens, f1.mean(), f"{lead.mean:+.1f} ± {lead.margin:.1f}", others.mean())
     rest = np.mean([run.rest for run in outcomes["defaults"]])
     print(f"\nOn the rest of their own text the defaults score {rest:.1f}.")
     if judged := [run for runs in outcomes.values() for run in runs if not np.isnan(run.low)]:
@@ -97,36 +97,38 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", default="conll2002/nl")
     parser.add_argument("--encoder", default=DEFAULT_ENCODER)
-    for name, default in ("seeds", 5), ("rounds", 10), ("tokens", 400):
+    for name, default in ("seeds", 3), ("rounds", 8), ("tokens", 500), ("words", 50_000):
         parser.add_argument(f"--{name}", type=int, default=default)
     args = parser.parse_args()
-    corpus = read_corpus(args.corpus)
-    text, gold = raw_text(corpus.train)
-    labels = sorted({span.label for span in gold})
-    test = cached_features(open_encoder(args.encoder), [s.tokens for s in corpus.test])
+    data = dataset(args.corpus, pool_words=args.words)
+    assert data.test
+    text, gold = raw_text(data.pool)
+    labels, scorer = data.tagset.labels, Scorer(data.gold(data.test), data.tagset)
+    others = ~np.isin(labels, shared_labels(load_tagger("shipped").labels, data.tagset))
+    test = cached_views(open_encoder(args.encoder), [each.tokens for each in data.test])
 
-    def score(project: Project) -> float:
-        tagger = load_tagger(project.folder / "tagger")
-        tagset = tagger.head.tagset
-        scorer = Scorer(Packed.of([tagset.encode(s.tags or ()) for s in corpus.test]), tagset)
-        return 100 * scorer(tagger.head.predict(tagger.projection(test)).best_tags())
+    def score(project: Project) -> tuple[float, float]:
+        predicted = load_tagger(project.folder / "tagger").lattice(test).best_tags()
+        correct, found, wanted = (counts[others].sum() for counts in scorer.counts(predicted))
+        return 100 * scorer(predicted), 200 * correct / max(found + wanted, 1)
 
     def trial(seed: int, init: dict[str, Any], select: dict[str, Any]) -> Outcome:
         with tempfile.TemporaryDirectory() as name:
             raw, batch = Path(name, "raw.txt"), Path(name, "batch.jsonl")
             raw.write_text(text, "utf-8", newline="")
             project = Project.init(name, raw, labels, encoder=args.encoder, seed=seed, **init)
-            for _ in range(args.rounds):
+            scores = {0: score(project)} if not seed and not init else {}
+            for spent in range(args.tokens, (args.rounds + 1) * args.tokens, args.tokens):
                 project.select(args.tokens, batch, unit="tokens", **select)
                 annotate(batch, gold)
                 project.teach(batch)
-            status, f1, rest = project.status(), score(project), score_on_the_rest(project, gold)
+                if spent in (1000, args.rounds * args.tokens):
+                    scores[spent] = score(project)
+            status, rest = project.status(), score_on_the_rest(project, gold)
         said = status["f1"] or {"low": np.nan, "high": np.nan}
-        trained = status["curve"][-1]["tokens"] if status["curve"] else status["read_tokens"]
-        outcome = Outcome(trained, f1, 100 * rest, 100 * said["low"], 100 * said["high"])
-        print(f"  seed {seed}: {status['read_tokens']} tokens, test F1 {f1:.1f}", end=", ")
-        print(f"on the rest {outcome.rest:.1f}, status {outcome.low:.1f} to {outcome.high:.1f}")
-        return outcome
+        print(f"  seed {seed}:", *(f"{f1:.1f} at {n} tokens," for n, (f1, _) in scores.items()))
+        scores.pop(0, None)
+        return Outcome(scores, 100 * rest, 100 * said["low"], 100 * said["high"])
 
     outcomes = {}
     for arm, (init, select) in ARMS.items():

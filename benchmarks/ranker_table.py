@@ -1,27 +1,28 @@
-"""Every sentence-level strategy, on both budget units, from scratch and from a source tagger.
+"""The strategies on corpora that the ranker never learned on, scored by the delivered tagger.
 
-    python benchmarks/ranker_table.py [--targets conll2003/de ...] [--source conll2003/en] --out DIR
+    python benchmarks/ranker_table.py [--targets NAME ...] [--units tokens] [--starts none shipped]
 
 Each run has twenty rounds, and each round buys a twentieth of the budget, so that all strategies
-update the tagger equally often. Scores are on the dev split. Finished runs are kept under --out.
+update the tagger equally often. Scores are on the test split. Finished runs are kept under --out.
 """
 
 import argparse
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+from corpora import dataset, line
 
-from lightdal import load_tagger, read_corpus
 from lightdal.active import Budget, Strategy
-from lightdal.active.dataset import Dataset
 from lightdal.active.results import Results, Run
 from lightdal.active.task import Setup, Task
 from lightdal.experiment.compare import compare
 from lightdal.experiment.contender import Plan
 from lightdal.experiment.strategies import HAND_MADE, NAMES
+from lightdal.modules.fine_tuning import effort_named
 from lightdal.ranker import Ranker, load_ranker, shipped_ranker
 from lightdal.ranker.episode import Rounds
 from lightdal.report.colours import colours_of
@@ -33,9 +34,18 @@ from lightdal.report.statistics import (
     paired_difference,
     score_at,
 )
-from lightdal.taggers import TextTagger
+from lightdal.taggers.text import load_source
 
-BUDGETS = (Budget(200), Budget(4000, "tokens"))
+BUDGETS = {"tokens": Budget(4000, "tokens"), "sentences": Budget(200)}
+LEFT_OUT = (
+    "conll2003/de",
+    "conll2002/nl",
+    "conll2002/es",
+    "crossner/science",
+    "uner/en_ewt",
+    "music_queries",
+)
+STRATEGIES = ("random", "entropy", "mnlp", "margin", "variance", "ranker")
 SHARES = np.arange(1, 21) / 20
 SEEDLESS_FROM_SOURCE = {"entropy", "mean-entropy", "mnlp", "margin"}
 """From a source tagger these have no random step, so one run stands for every seed."""
@@ -66,45 +76,24 @@ def in_rounds(strategy: Strategy, task: Task) -> Strategy:
     return Rounds(strategy, SHARES)
 
 
-def source_tagger(name: str, encoder: str | None, out: Path) -> TextTagger:
-    folder = out / "sources" / f"{name}-{encoder or 'default'}".replace("/", "-")
-    if not (folder / "tagger.json").exists():
-        (task,) = Setup(encoder).prepare(Dataset.checked(name, read_corpus(name).train))
-        TextTagger.of(task.encoder, task.projection, task.trained()).save(folder)
-    return load_tagger(folder)
-
-
-def measured(
-    task: Task, budget: Budget, ranker: Ranker, names: Sequence[str], seeds: int, out: Path
-) -> Results:
-    plan, strategies = Plan(budget, budget.total), {**HAND_MADE, "ranker": ranker}
-    runs = []
-    for name in names:
+def measured(task: Task, budget: Budget, ranker: Ranker, args: argparse.Namespace) -> Results:
+    plan = Plan(budget, budget.total, effort_named(args.effort))
+    strategies, runs = {**HAND_MADE, "ranker": ranker}, []
+    for name in args.strategies:
         identity = ["rounds", ranker.identity() if name == "ranker" else name]
         contender = plan.contender(name, partial(in_rounds, strategies[name]), identity)
         once = task.untrained.pretrained and name in SEEDLESS_FROM_SOURCE
-        results = compare([task], [contender], seeds=1 if once else seeds, out=out)
-        runs += [replace(results.runs[0], seed=s) for s in range(seeds)] if once else results.runs
+        seeds = 1 if once else args.seeds
+        results = compare([task], [contender], seeds=seeds, out=args.out, effort=plan.effort)
+        runs += [replace(results.runs[seed % seeds], seed=seed) for seed in range(args.seeds)]
     return replace(results, runs=runs, unit=budget.unit, budget=budget.total)
 
 
-def cells(
-    targets: Sequence[str], source: str | None, ranker: Ranker, args: argparse.Namespace
-) -> Iterator[Cell]:
-    setups = {"scratch": Setup(args.encoder)}
-    if source:
-        setups[source] = Setup(source=source_tagger(source, args.encoder, args.out))
-    for target in targets:
-        corpus = read_corpus(target)
-        for start, setup in setups.items():
-            (task,) = setup.prepare(Dataset.checked(target, corpus.train, test=corpus.dev))
-            for budget in BUDGETS:
-                results = measured(task, budget, ranker, args.strategies, args.seeds, args.out)
-                yield Cell(target, start, budget, results)
-
-
-def line(*fields: object) -> None:
-    print("|", " | ".join(f"{x:.1f}" if isinstance(x, float) else str(x) for x in fields), "|")
+def cells(ranker: Ranker, args: argparse.Namespace) -> Iterator[Cell]:
+    for target, start in product(args.targets, args.starts):
+        (task,) = Setup(args.encoder, source=load_source(start)).prepare(dataset(target))
+        for unit in args.units:
+            yield Cell(target, start, BUDGETS[unit], measured(task, BUDGETS[unit], ranker, args))
 
 
 def print_areas(table: Sequence[Cell], names: Sequence[str]) -> None:
@@ -129,7 +118,7 @@ def print_scores(table: Sequence[Cell], names: Sequence[str]) -> None:
     line("mean over targets", *names)
     for title, group in grouped(table).items():
         budget = group[0].budget
-        for cost in (budget.total // 4, budget.total):
+        for cost in (budget.total // 5, budget.total):
             means = (np.mean([cell.score(name, cost) for cell in group]) for name in names)
             line(f"{title}: score at {cost}", *means)
         read = (np.mean([r.curve[-1].tokens for c in group for r in c.runs(n)]) for n in names)
@@ -150,39 +139,35 @@ def plot(table: Sequence[Cell], names: Sequence[str]) -> bytes:
     figure, row = panels(f"Score for the same reading effort: mean over {targets}", len(groups))
     shown = [name for name in names if name not in ("longest", "mean-entropy")]
     for axes, group in zip(row, groups.values(), strict=True):
-        costs = SHARES[1:] * group[0].budget.total
+        costs = SHARES[1::2] * group[0].budget.total
         for name in shown:
             means = [np.mean([cell.score(name, cost) for cell in group]) for cost in costs]
             axes.plot(costs, means, color=colours_of(names)[name], lw=1.4 + (name == "ranker"))
-        axes.set(xlabel=f"Tokens labelled, from {group[0].start}", ylabel="Dev score, %")
+        start = "no tagger" if group[0].start == "none" else f"the {group[0].start} tagger"
+        axes.set(xlabel=f"Tokens labelled, starting from {start}", ylabel="Test F1, %")
     add_legend(figure, list(zip(row[0].lines, shown, strict=True)))
     return rendered(figure, "strategies", "").png
 
 
-def options(description: str | None, seeds: int) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--strategies", nargs="+", default=NAMES, choices=NAMES)
-    parser.add_argument("--seeds", type=int, default=seeds)
-    parser.add_argument("--encoder")
-    parser.add_argument("--out", type=Path, default=Path("runs/ranker_table"))
-    return parser
-
-
 def main() -> None:
-    parser = options(__doc__, seeds=10)
-    parser.add_argument(
-        "--targets", nargs="+", default=["conll2003/de", "conll2002/nl", "conll2002/es"]
-    )
-    parser.add_argument("--source", default="conll2003/en", help="'' for none")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--targets", nargs="+", default=LEFT_OUT)
+    parser.add_argument("--starts", nargs="+", default=["none"], help="source taggers")
+    parser.add_argument("--units", nargs="+", default=["tokens"], choices=BUDGETS)
+    parser.add_argument("--strategies", nargs="+", default=STRATEGIES, choices=NAMES)
+    parser.add_argument("--effort", default="good", choices=["quick", "good", "best"])
+    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--encoder")
     parser.add_argument("--policy", help="a saved ranker, in place of the shipped one")
+    parser.add_argument("--out", type=Path, default=Path("runs/ranker_table"))
     args = parser.parse_args()
-    ranker = load_ranker(args.policy) if args.policy else shipped_ranker()
-    table = list(cells(args.targets, args.source, ranker, args))
-    table.sort(key=lambda cell: (cell.budget.unit, cell.start != "scratch"))
+    table = list(cells(load_ranker(args.policy) if args.policy else shipped_ranker(), args))
+    table.sort(key=lambda cell: (cell.budget.unit, cell.start != "none"))
     if {"ranker", "random"} <= set(args.strategies):
         print_areas(table, args.strategies)
     print_scores(table, args.strategies)
-    (args.out / "strategies.png").write_bytes(plot(table, args.strategies))
+    if "tokens" in args.units:
+        (args.out / "strategies.png").write_bytes(plot(table, args.strategies))
 
 
 if __name__ == "__main__":
