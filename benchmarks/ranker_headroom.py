@@ -15,7 +15,8 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from ranker_table import BUDGETS, line
+from corpora import line
+from ranker_table import BUDGETS
 
 from lightdal import InputError, crf, read_corpus
 from lightdal.active import HEURISTICS, Learner, Strategy, query
@@ -75,7 +76,7 @@ def main() -> None:
         (task,) = Setup().prepare(Dataset.checked(name, corpus.train, corpus.dev))
         dev, size = task.held_out, len(task.held_out.gold)
         ids = np.random.default_rng(0).permutation(size)[:DEV_SENTENCES]
-        for budget in BUDGETS:
+        for budget in BUDGETS.values():
             areas = np.zeros((args.episodes, len(NAMES)))
             for seed, place in product(range(args.episodes), range(len(NAMES))):
                 episode = Episode.drawn(task, budget, np.random.default_rng(seed))

@@ -61,6 +61,12 @@ class Learner:
 
     def teach(self, ids: Ints, tags: Sequence[Ints], *, charge: bool = True) -> None:
         """Add labelled sentences and update the tagger. Labels from earlier are not charged."""
+        self.add(ids, tags, charge=charge)
+        offsets = offsets_of(self.pool.lengths[self.labelled])
+        self.tagger.update(Packed(self._features[: len(self.tags)], offsets), self.tags)
+
+    def add(self, ids: Ints, tags: Sequence[Ints], *, charge: bool) -> None:
+        """The same, for a tagger that knows them already."""
         self.available[ids] = False
         self.left -= int(self.costs[ids].sum()) * charge
         self.labelled = np.concatenate([self.labelled, ids])
@@ -71,5 +77,3 @@ class Learner:
                 self._features, (2 * len(self.tags), self.pool.values.shape[1])
             )
         self._features[known : len(self.tags)] = self.pool.take(ids).values
-        offsets = offsets_of(self.pool.lengths[self.labelled])
-        self.tagger.update(Packed(self._features[: len(self.tags)], offsets), self.tags)

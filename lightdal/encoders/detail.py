@@ -76,14 +76,14 @@ class Detail:
             whitening *= LANDMARK_LENGTH / _spread(likeness @ whitening)
         return replace(draft, whitening=whitening, likeness=likeness.mean(0))
 
-    def fitted_to(self, text: Encoded) -> Self:
+    def fitted_to(self, text: Encoded, unseen: Sequence[int]) -> Self:
         """The same features for another language or domain, with that text's means and scales."""
         upper = self.upper.standardised_on(_upper(text))
         if upper is self.upper:
             return self
         lower = self.lower and self.lower.standardised_on(text.view(2))
         inherited = self.inherited and self.inherited.standardised_on(text.first)
-        lexicon = _lexicon(upper, text)
+        lexicon = _lexicon(upper, text, unseen)
         return replace(self, upper=upper, lower=lower, inherited=inherited, lexicon=lexicon)
 
     @property
@@ -187,7 +187,7 @@ def _upper(text: Encoded) -> Packed:
     return text.view(min(1, len(text.views) - 1))
 
 
-def _lexicon(upper: Projection, text: Encoded, unseen: Sequence[int] = ()) -> Lexicon:
+def _lexicon(upper: Projection, text: Encoded, unseen: Sequence[int]) -> Lexicon:
     leading = replace(upper, basis=upper.basis[:, :MEANS])
     counted = np.repeat(~np.isin(np.arange(len(text)), unseen), text.first.lengths)
     return Lexicon.fit(text.words, _upper(text).values, counted, leading)

@@ -1,6 +1,7 @@
 """Everything that lies between words and a tagger's features, as one saved object."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -28,12 +29,12 @@ class Recipe:
                 f"numbers per word, and {self.encoder.name} gives {encoded.values.shape[1]}"
             )
 
-    def fitted_to(self, text: Encoded) -> Self:
+    def fitted_to(self, text: Encoded, unseen: Sequence[int]) -> Self:
         """The same features for another language or domain."""
         self.require_width(text.first)
         projection = self.projection.standardised_on(text.first)
         return replace(
-            self, projection=projection, detail=self.detail and self.detail.fitted_to(text)
+            self, projection=projection, detail=self.detail and self.detail.fitted_to(text, unseen)
         )
 
     @cached_property

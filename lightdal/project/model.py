@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import cast
+from typing import NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -53,6 +53,15 @@ def starting_point(start: TextTagger) -> dict[str, object]:
     }
     kept = {name: settings[name] for name in ("encoder", "pins", "recipe")}
     return kept | blobs | {"head": settings["settings"]}
+
+
+class Heads(NamedTuple):
+    quick: CRFTagger
+    good: CRFTagger | None
+
+    @property
+    def delivered(self) -> CRFTagger:
+        return self.good or self.quick
 
 
 class Model:
@@ -118,12 +127,9 @@ class Model:
 
     def delivered(self, features: Packed, tags: Ints) -> CRFTagger:
         """The tagger that these labels give."""
-        if self.is_good:
-            return self._schooling.trained(features, tags) if len(tags) else self._good(self._rich)
-        tagger = copy.deepcopy(self.untrained)
-        if len(tags):
-            tagger.update(features, tags)
-        return tagger
+        if not self.is_good:
+            return self._quick_after(features, tags)
+        return self._schooling.trained(features, tags) if len(tags) else self._good(self._rich)
 
     def examples(self, labels: Labels) -> dict[int, Ints]:
         """What the tagger learns from, oldest first: never the evaluation sample."""
@@ -133,20 +139,21 @@ class Model:
     def rng(self, turn: int) -> np.random.Generator:
         return np.random.default_rng([self.store.setting("seed"), 1, turn])
 
-    def learner(
-        self, examples: Mapping[int, Ints], budget: Budget | None = None, turn: int = 0
-    ) -> Learner:
-        """Trained from scratch, so that the same labels always give the same tagger."""
-        tagger = copy.deepcopy(self.untrained)
-        learner = Learner(self.features, tagger, budget or Budget(1), self.rng(turn))
-        if examples:
-            learner.teach(np.array(list(examples)), list(examples.values()), charge=False)
+    def learner(self, examples: Mapping[int, Ints], budget: Budget, turn: int) -> Learner:
+        """With the saved quick tagger, which spares choosing a refit."""
+        tagger = copy.copy(self.untrained)
+        learner = Learner(self.features, tagger, budget, self.rng(turn))
+        learner.add(np.array(list(examples), int), list(examples.values()), charge=False)
+        tagger.model = self._heads(examples).quick.model
         return learner
 
     def current(self) -> CRFTagger:
         """The tagger for all labels so far. The saved one is replaced unless it is just that."""
-        if tagger := self._saved(self.examples(self.store.labels())):
-            return tagger
+        return self._heads(self.examples(self.store.labels())).delivered
+
+    def _heads(self, examples: Mapping[int, Ints]) -> Heads:
+        if heads := self._saved(examples):
+            return heads
         with taking_turns(self.store.folder):
             examples = self.examples(self.store.labels())
             return self._saved(examples) or self._retrained(examples)
@@ -168,6 +175,12 @@ class Model:
         practice = self.unlabelled[sampled(self.store.lengths[self.unlabelled], UNLABELLED_WORDS)]
         return Schooling(self._good(self._rich), self.delivered_features(practice))
 
+    def _quick_after(self, features: Packed, tags: Ints) -> CRFTagger:
+        tagger = copy.copy(self.untrained)
+        if len(tags):
+            tagger.update(features, tags)
+        return tagger
+
     def _reduction(self, name: str) -> tuple[int, Reduction]:
         if name == DETAIL:
             return self._detail.reduced_dimensions, self._detail.reduce
@@ -177,24 +190,25 @@ class Model:
         path, offsets = self.store.folder / name, offsets_of(self.store.lengths)
         return mapped(path, offsets, *self._reduction(name), self.encoded)
 
-    def _saved(self, examples: Mapping[int, Ints]) -> CRFTagger | None:
+    def _saved(self, examples: Mapping[int, Ints]) -> Heads | None:
         if self._stamped() != self._stamp(examples):
             return None
         with (
             suppress(InputError),
             open_model(self.store.folder / TAGGER, "tagger", TAGGER_FORMAT) as (_, arrays),
         ):
-            return self._good(arrays) if self.is_good else self._quick(arrays)
+            return Heads(self._quick(arrays), self._good(arrays) if self.is_good else None)
         return None
 
-    def _retrained(self, examples: Mapping[int, Ints]) -> CRFTagger:
-        """Only the weights ever change, so no moment has a mixture of two taggers."""
-        folder = self.store.folder / TAGGER
-        tagger = quick = cast(CRFTagger, self.learner(examples).tagger)
-        if self.is_good:
-            rich = self.delivered_features(np.array(list(examples), int))
-            tagger = self.delivered(rich, Packed.of(list(examples.values())).values)
-        good = tagger if self.is_good else None
+    def _retrained(self, examples: Mapping[int, Ints]) -> Heads:
+        """From scratch, so that the same labels always give the same tagger.
+
+        Only the weights ever change, so no moment has a mixture of two taggers.
+        """
+        folder, numbers = self.store.folder / TAGGER, np.array(list(examples), int)
+        tags = Packed.of(list(examples.values())).values
+        quick = self._quick_after(self.features.take(numbers), tags)
+        good = self.delivered(self.delivered_features(numbers), tags) if self.is_good else None
         swept(folder / "*")
         if self._stamped().get("settings") != self._stamp({})["settings"]:
             replace(self.start(), head=quick, good=good).save(folder)
@@ -203,7 +217,7 @@ class Model:
             settings = read_json(folder / "tagger.json", TAGGER_FORMAT)
             save_model(folder, "tagger", TAGGER_FORMAT, settings, self._small | self._rich | heads)
         write_json(folder / STAMP, self._stamp(examples))
-        return tagger
+        return Heads(quick, good)
 
     def _stamped(self) -> dict[str, object]:
         try:

@@ -45,7 +45,6 @@ def strategy_for(name: str | None, policy: PathLike | None, model: Model) -> Str
 
 
 def choose(model: Model, labels: Labels, out: Ints, budget: Budget, strategy: Strategy) -> Batch:
-    tagger = model.current()
     store, examples = model.store, model.examples(labels)
     costs = budget.costs(store.lengths)
     used = np.zeros(len(costs), bool)
@@ -73,7 +72,7 @@ def choose(model: Model, labels: Labels, out: Ints, budget: Budget, strategy: St
 
     # A suggestion would pull the sample's labels towards the tagger that they are to judge.
     sentences = {n: store.sentence(n) for n in sampled}
-    sentences |= _suggested(chosen, model, tagger if learner.informed else None)
+    sentences |= _suggested(chosen, model, model.current() if learner.informed else None)
     # Shuffled, so that a batch left half done has its share of both kinds.
     order = learner.rng.permutation(sorted(sentences)).tolist()
     by = "tagger" if learner.informed else "guide"

@@ -35,7 +35,8 @@ class Course:
         if source is None:
             detail = Detail.fit(self.text, None, self.unseen)
             return self._with(detail, CRFTagger(tagset, detail.dimensions))
-        source = replace(source.named_like(tagset), recipe=source.recipe.fitted_to(self.text))
+        recipe = source.recipe.fitted_to(self.text, self.unseen)
+        source = replace(source.named_like(tagset), recipe=recipe)
         return self.following(source, self.text, TRUST_IN_SOURCE)
 
     def following(self, source: TextTagger, text: Encoded, trust: float) -> Self:

@@ -61,7 +61,10 @@ def sound(project):
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     with open_store(project.folder) as store:
         model = Model(store)
-        fresh = model.learner(model.examples(store.labels())).tagger
+        examples, fresh = model.examples(store.labels()), model.untrained
+        if examples:
+            features = model.features.take(np.array(list(examples)))
+            fresh.update(features, np.concatenate(list(examples.values())))
     saved = load_tagger(project.folder / "tagger").head
     np.testing.assert_array_equal(saved.model.weights, fresh.model.weights)
     return status
