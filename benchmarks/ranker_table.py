@@ -135,8 +135,8 @@ def grouped(table: Sequence[Cell], starts: bool = True) -> dict[str, list[Cell]]
 
 def plot(table: Sequence[Cell], names: Sequence[str]) -> bytes:
     groups = grouped([cell for cell in table if cell.budget.unit == "tokens"])
-    targets = ", ".join(dict.fromkeys(cell.target for cell in table))
-    figure, row = panels(f"Score for the same reading effort: mean over {targets}", len(groups))
+    count = len({cell.target for cell in table})
+    figure, row = panels(f"Score for the same reading: mean of {count} corpora", len(groups))
     shown = [name for name in names if name not in ("longest", "mean-entropy")]
     for axes, group in zip(row, groups.values(), strict=True):
         costs = SHARES[1::2] * group[0].budget.total
