@@ -22,7 +22,7 @@ from lightdal.active.task import Setup, Task
 from lightdal.corpus import Ints
 from lightdal.modules.fine_tuning import effort_named
 from lightdal.ranker import shipped_ranker
-from lightdal.ranker.episode import Rounds
+from lightdal.ranker.trial import CostRounds
 from lightdal.taggers import good
 from lightdal.taggers.text import Effort
 
@@ -33,7 +33,7 @@ RULE = good.L2
 def bought(task: Task, strategy: str, tokens: int, seed: int) -> Ints:
     learner, expert = task.start(Budget(tokens, "tokens"), np.random.default_rng(seed))
     chooser = shipped_ranker() if strategy == "ranker" else HEURISTICS[strategy]
-    for _ in active_learning(learner, Rounds(chooser, np.arange(1, 11) / 10), expert, tokens):
+    for _ in active_learning(learner, CostRounds(chooser, np.arange(1, 11) / 10), expert, tokens):
         pass
     return learner.labelled
 

@@ -16,7 +16,7 @@ from typing import Any
 import yaml
 
 from lightdal.active.results import Results, Run
-from lightdal.leaqi.imitation import Settings
+from lightdal.leaqi.imitation import ImitationSettings
 from lightdal.modules.stream_data import StreamDataModule
 from lightdal.report.comparison import describe, grouped
 from lightdal.report.statistics import cost_to_reach, estimate, final_score
@@ -92,7 +92,7 @@ def main() -> None:
             options = paper_data(name)
         options["jobs"], out = args.jobs, args.out / name
         with contextlib.redirect_stdout(sys.stderr):
-            results = StreamDataModule(**options).compare(Settings(), out)
+            results = StreamDataModule(**options).compare(ImitationSettings(), out)
         print(f"## {name}\n\n{table(results)}\n", flush=True)
 
 

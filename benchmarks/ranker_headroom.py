@@ -25,7 +25,7 @@ from lightdal.active.heuristics import best_first
 from lightdal.active.task import Setup
 from lightdal.corpus import Ints, Packed
 from lightdal.ranker import Variance
-from lightdal.ranker.episode import Episode
+from lightdal.ranker.trial import Trial
 from lightdal.storage import fingerprint, read_json, write_json
 from lightdal.taggers import Tagger
 
@@ -57,7 +57,7 @@ class Oracle:
         return best_first(ids, (self.loss(learner.tagger) - after) / learner.costs[ids])
 
 
-def kept_area(episode: Episode, strategy: Strategy, path: Path) -> float:
+def kept_area(episode: Trial, strategy: Strategy, path: Path) -> float:
     with suppress(InputError):
         return read_json(path, 1)["area"]
     write_json(path, {"format": 1, "area": (area := episode.area(strategy))})
@@ -79,7 +79,7 @@ def main() -> None:
         for budget in BUDGETS.values():
             areas = np.zeros((args.episodes, len(NAMES)))
             for seed, place in product(range(args.episodes), range(len(NAMES))):
-                episode = Episode.drawn(task, budget, np.random.default_rng(seed))
+                episode = Trial.drawn(task, budget, np.random.default_rng(seed))
                 oracle = Oracle(episode.gold, dev.features.take(ids), dev.gold.take(ids).values)
                 strategy = (HEURISTICS["random"], Variance(), oracle)[place]
                 key = fingerprint([task.identity, budget.unit, seed, NAMES[place]])

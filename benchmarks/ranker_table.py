@@ -20,11 +20,11 @@ from lightdal.active import Budget, Strategy
 from lightdal.active.results import Results, Run
 from lightdal.active.task import Setup, Task
 from lightdal.experiment.compare import compare
-from lightdal.experiment.contender import Plan
+from lightdal.experiment.runner import Plan
 from lightdal.experiment.strategies import HAND_MADE, NAMES
 from lightdal.modules.fine_tuning import effort_named
 from lightdal.ranker import Ranker, load_ranker, shipped_ranker
-from lightdal.ranker.episode import Rounds
+from lightdal.ranker.trial import CostRounds
 from lightdal.report.colours import colours_of
 from lightdal.report.drawing import add_legend, panels, rendered
 from lightdal.report.statistics import (
@@ -73,7 +73,7 @@ class Cell:
 
 
 def in_rounds(strategy: Strategy, task: Task) -> Strategy:
-    return Rounds(strategy, SHARES)
+    return CostRounds(strategy, SHARES)
 
 
 def measured(task: Task, budget: Budget, ranker: Ranker, args: argparse.Namespace) -> Results:
@@ -81,10 +81,10 @@ def measured(task: Task, budget: Budget, ranker: Ranker, args: argparse.Namespac
     strategies, runs = {**HAND_MADE, "ranker": ranker}, []
     for name in args.strategies:
         identity = ["rounds", ranker.identity() if name == "ranker" else name]
-        contender = plan.contender(name, partial(in_rounds, strategies[name]), identity)
+        runner = plan.runner(name, partial(in_rounds, strategies[name]), identity)
         once = task.untrained.pretrained and name in SEEDLESS_FROM_SOURCE
         seeds = 1 if once else args.seeds
-        results = compare([task], [contender], seeds=seeds, out=args.out, effort=plan.effort)
+        results = compare([task], [runner], seeds=seeds, out=args.out, effort=plan.effort)
         runs += [replace(results.runs[seed % seeds], seed=seed) for seed in range(args.seeds)]
     return replace(results, runs=runs, unit=budget.unit, budget=budget.total)
 

@@ -1,8 +1,9 @@
 """Everything that a strategy may see: the pool, the tagger, the labels bought and the budget."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
 
@@ -49,7 +50,7 @@ class Learner:
     @property
     def informed(self) -> bool:
         """Whether the tagger's predictions mean anything yet."""
-        return len(self.labelled) > 0 or self.tagger.pretrained
+        return len(self.tags) > 0 or self.tagger.pretrained
 
     @property
     def spent_share(self) -> float:
@@ -59,6 +60,13 @@ class Learner:
         """The unlabelled sentences that the budget still covers, in the seed's random order."""
         return self.order[(self.available & (self.costs <= self.left))[self.order]]
 
+    def expecting(self, ids: Ints) -> Self:
+        """A view for choosing more, in which these are bought but their tags have yet to come."""
+        later = copy.copy(self)
+        later.available = self.available.copy()
+        later._buy(ids, charge=True)
+        return later
+
     def teach(self, ids: Ints, tags: Sequence[Ints], *, charge: bool = True) -> None:
         """Add labelled sentences and update the tagger. Labels from earlier are not charged."""
         self.add(ids, tags, charge=charge)
@@ -67,9 +75,7 @@ class Learner:
 
     def add(self, ids: Ints, tags: Sequence[Ints], *, charge: bool) -> None:
         """The same, for a tagger that knows them already."""
-        self.available[ids] = False
-        self.left -= int(self.costs[ids].sum()) * charge
-        self.labelled = np.concatenate([self.labelled, ids])
+        self._buy(ids, charge=charge)
         known = len(self.tags)
         self.tags = np.concatenate([self.tags, *tags])
         if len(self.tags) > len(self._features):  # Doubling keeps a run's copying linear.
@@ -77,3 +83,8 @@ class Learner:
                 self._features, (2 * len(self.tags), self.pool.values.shape[1])
             )
         self._features[known : len(self.tags)] = self.pool.take(ids).values
+
+    def _buy(self, ids: Ints, *, charge: bool) -> None:
+        self.available[ids] = False
+        self.left -= int(self.costs[ids].sum()) * charge
+        self.labelled = np.concatenate([self.labelled, ids])

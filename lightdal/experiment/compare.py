@@ -1,4 +1,4 @@
-"""Every contender on every task with the same seeds. Finished runs are kept and never repeated."""
+"""Every runner on every task with the same seeds. Finished runs are kept and never repeated."""
 
 import logging
 import re
@@ -13,8 +13,8 @@ import numpy as np
 from lightdal.active.results import FORMAT, Results, Run
 from lightdal.active.task import Task
 from lightdal.errors import InputError, require_count
-from lightdal.experiment.contender import Contender
 from lightdal.experiment.effort import Good
+from lightdal.experiment.runner import StrategyRunner
 from lightdal.experiment.workers import in_parallel
 from lightdal.metrics import metric_name
 from lightdal.progress import progress
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 def compare(
     tasks: Sequence[Task],
-    contenders: Sequence[Contender],
+    runners: Sequence[StrategyRunner],
     *,
     seeds: int,
     jobs: int = 1,
@@ -38,8 +38,8 @@ def compare(
     for note in leaks:
         log.warning(note)
     trials = [
-        (task, contender, seed, _record(out, task, contender, seed))
-        for task, contender, seed in product(tasks, contenders, range(seeds))
+        (task, runner, seed, _record(out, task, runner, seed))
+        for task, runner, seed in product(tasks, runners, range(seeds))
     ]
     runs = [_finished(path) for *_, path in trials]
     missing = [i for i, run in enumerate(runs) if run is None]
@@ -70,19 +70,19 @@ def compare(
     )
 
 
-def _run(task: Task, contender: Contender, seed: int, path: Path | None) -> Run:
-    run = Run(contender.name, contender.sources, task.name, seed, contender.settings, curve=[])
+def _run(task: Task, runner: StrategyRunner, seed: int, path: Path | None) -> Run:
+    run = Run(runner.name, runner.sources, task.name, seed, runner.settings, curve=[])
     with one_thread():
-        contender.run(task, run)
+        runner.run(task, run)
     if path:
         write_json(path, {"format": FORMAT, "run": run.to_json()})
     return run
 
 
-def _record(out: Path | None, task: Task, contender: Contender, seed: int) -> Path | None:
-    if out is None or contender.identity is None or task.identity is None:
+def _record(out: Path | None, task: Task, runner: StrategyRunner, seed: int) -> Path | None:
+    if out is None or runner.identity is None or task.identity is None:
         return None
-    key = [task.identity, contender.name, contender.settings, contender.sources, contender.identity]
+    key = [task.identity, runner.name, runner.settings, runner.sources, runner.identity]
     return _kept(out, [*key, seed])
 
 

@@ -1,4 +1,4 @@
-"""Sentence-level strategies, by name or as the user's own objects, made into contenders."""
+"""Sentence-level strategies, by name or as the user's own objects, made into runners."""
 
 import copy
 from functools import partial
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from lightdal.active import HEURISTICS, Strategy
 from lightdal.active.task import Task
 from lightdal.errors import InputError, require_choice
-from lightdal.experiment.contender import Contender, Plan
+from lightdal.experiment.runner import Plan, StrategyRunner
 from lightdal.ranker import Ranker, Variance, load_ranker, shipped_ranker
 from lightdal.storage import PathLike
 
@@ -23,27 +23,27 @@ UNCOUNTED_REWARDS = (
 )
 
 
-def contender(strategy: str | Strategy, plan: Plan, policy: PathLike | None = None) -> Contender:
+def runner(strategy: str | Strategy, plan: Plan, policy: PathLike | None = None) -> StrategyRunner:
     """`policy` is a saved ranker, which takes the place of the shipped one."""
     if isinstance(strategy, str):
         require_choice("strategy", strategy, NAMES)
         if strategy == "ranker":
-            return ranker_contender(load_ranker(policy) if policy else shipped_ranker(), plan)
-        return plan.contender(strategy, partial(_fresh, HAND_MADE[strategy]), identity=strategy)
+            return ranker_runner(load_ranker(policy) if policy else shipped_ranker(), plan)
+        return plan.runner(strategy, partial(_fresh, HAND_MADE[strategy]), identity=strategy)
     if isinstance(strategy, type) or not hasattr(strategy, "propose"):
         raise InputError(f"{strategy!r} is neither a name nor an object with a `propose` method")
     name = getattr(strategy, "name", type(strategy).__name__)
-    return plan.contender(name, partial(_fresh, strategy))
+    return plan.runner(name, partial(_fresh, strategy))
 
 
-def ranker_contender(ranker: Ranker, plan: Plan) -> Contender:
+def ranker_runner(ranker: Ranker, plan: Plan) -> StrategyRunner:
     strategy = partial(_fresh, ranker)
-    return plan.contender("ranker", strategy, ranker.identity(), list(ranker.sources))
+    return plan.runner("ranker", strategy, ranker.identity(), list(ranker.sources))
 
 
-def pal_contender(policy: "Policy", plan: Plan, *, fine_tune: bool) -> Contender:
+def pal_runner(policy: "Policy", plan: Plan, *, fine_tune: bool) -> StrategyRunner:
     strategy = partial(_pal, policy, fine_tune)
-    return plan.contender("pal", strategy, [policy.identity(), fine_tune], policy.sources)
+    return plan.runner("pal", strategy, [policy.identity(), fine_tune], policy.sources)
 
 
 def _fresh(strategy: Strategy, task: Task) -> Strategy:

@@ -1,4 +1,4 @@
-"""The token-level learners by name, made into contenders."""
+"""The token-level learners by name, and how each is run."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,24 +9,24 @@ from lightdal.active.results import Run
 from lightdal.active.task import Setup, Task
 from lightdal.corpus.source import listed
 from lightdal.errors import InputError, require_choice, require_count
-from lightdal.experiment.contender import Contender, finish
 from lightdal.experiment.guidance import Guidance
+from lightdal.experiment.runner import StrategyRunner, finish
 from lightdal.experiment.stream import Pass
 from lightdal.leaqi import frugal
-from lightdal.leaqi.imitation import Imitation, Settings
+from lightdal.leaqi.imitation import Imitation, ImitationSettings
 from lightdal.leaqi.labels import TokenLearner
 from lightdal.taggers import CRFTagger
 
 LEARNERS = {
-    "dagger": Settings(gate="always", guide="none"),
-    "active-dagger": Settings(guide="none"),
-    "dagger-feat": Settings(gate="always", guide="feature"),
-    "active-dagger-feat": Settings(guide="feature"),
-    "leaqi": Settings(),
-    "leaqi-no-tasting": Settings(tasting="none"),
-    "leaqi-noisy": Settings(),
-    "margin-threshold": Settings(gate="threshold", guide="none"),
-    "frugal": Settings(gate="threshold", threshold=frugal.THRESHOLD),
+    "dagger": ImitationSettings(gate="always", guide="none"),
+    "active-dagger": ImitationSettings(guide="none"),
+    "dagger-feat": ImitationSettings(gate="always", guide="feature"),
+    "active-dagger-feat": ImitationSettings(guide="feature"),
+    "leaqi": ImitationSettings(),
+    "leaqi-no-tasting": ImitationSettings(tasting="none"),
+    "leaqi-noisy": ImitationSettings(),
+    "margin-threshold": ImitationSettings(gate="threshold", guide="none"),
+    "frugal": ImitationSettings(gate="threshold", threshold=frugal.THRESHOLD),
 }
 KNOBS = {"random": "b", "threshold": "threshold"}
 """The option that each gate has."""
@@ -35,11 +35,11 @@ GUIDED = ("dagger-feat", "active-dagger-feat", "leaqi", "leaqi-no-tasting")
 
 
 @dataclass(frozen=True)
-class Entry:
+class LearnerPlan:
     """A learner with its settings, and a cap on its queries."""
 
     name: str
-    settings: Settings
+    settings: ImitationSettings
     budget: int | None = None
 
     def __post_init__(self) -> None:
@@ -66,14 +66,14 @@ class Entry:
             learner = Imitation(pool, guidance.pool.values, tags, self.settings)
         return Pass(task, guidance, learner, seed, self.budget)
 
-    def contender(self, guidance: Guidance) -> Contender:
+    def runner(self, guidance: Guidance) -> StrategyRunner:
         shown: dict[str, Any] = {}
         if knob := KNOBS.get(self.settings.gate):
             shown[knob] = getattr(self.settings, knob)
         usual = vars(LEARNERS[self.name])
         shown |= {name: x for name, x in vars(self.settings).items() if x != usual[name]}
         identity = [repr(self), guidance.identity()]
-        return Contender(self.name, partial(self._run, guidance), identity, settings=shown)
+        return StrategyRunner(self.name, partial(self._run, guidance), identity, settings=shown)
 
     def _run(self, guidance: Guidance, task: Task, run: Run) -> None:
         stream = self.start(task, guidance, run.seed)
@@ -103,13 +103,13 @@ def require_gates(names: Sequence[str], b: Sequence[float], threshold: Sequence[
             raise InputError(f"the option {KNOBS[gate]} is for {', '.join(users)}: name one")
 
 
-def entries(
+def learner_plans(
     name: str,
     budget: int | None,
     b: Sequence[float] = (),
     threshold: Sequence[float] = (),
-    leaqi: Settings = LEARNERS["leaqi"],
-) -> list[Entry]:
+    leaqi: ImitationSettings = LEARNERS["leaqi"],
+) -> list[LearnerPlan]:
     """One for each value of `b` or of `threshold`, whichever the learner's gate has.
 
     The ablations of `leaqi` share its settings, but for the one that they take away.
@@ -122,4 +122,4 @@ def entries(
         "random": [replace(base, b=value) for value in b],
         "threshold": [replace(base, threshold=value) for value in threshold],
     }
-    return [Entry(name, settings, budget) for settings in sweeps.get(base.gate) or [base]]
+    return [LearnerPlan(name, settings, budget) for settings in sweeps.get(base.gate) or [base]]

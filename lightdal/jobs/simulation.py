@@ -15,12 +15,12 @@ from lightdal.active.task import Setup
 from lightdal.corpus.source import listed
 from lightdal.errors import InputError, require_choice, require_count
 from lightdal.experiment.compare import compare
-from lightdal.experiment.contender import Contender, Plan
 from lightdal.experiment.effort import Good
 from lightdal.experiment.guidance import Guidance
 from lightdal.experiment.publish import publish
-from lightdal.experiment.strategies import NAMES, UNCOUNTED_REWARDS, contender, pal_contender
-from lightdal.experiment.token_level import LEARNERS, entries, require_gates, sweep
+from lightdal.experiment.runner import Plan, StrategyRunner
+from lightdal.experiment.strategies import NAMES, UNCOUNTED_REWARDS, pal_runner, runner
+from lightdal.experiment.token_level import LEARNERS, learner_plans, require_gates, sweep
 from lightdal.experiment.workers import require_jobs
 from lightdal.leaqi.guides.named import GuideLike
 from lightdal.storage import PathLike, output_folder
@@ -89,15 +89,13 @@ def simulate(
         log.info("Only pal uses the dev split, so it is not read")
         dev = None
     ranker = None if "pal" in others else policy
-    contenders = [
-        _pal(plan, setup, policy, dev is not None)
-        if each == "pal"
-        else contender(each, plan, ranker)
+    runners = [
+        _pal(plan, setup, policy, dev is not None) if each == "pal" else runner(each, plan, ranker)
         for each in others
     ]
-    _require_distinct([*(contender.name for contender in contenders), *names])
+    _require_distinct([*(runner.name for runner in runners), *names])
     b, threshold = sweep(b), sweep(threshold)
-    learners = [entry for name in names for entry in entries(name, budget, b, threshold)]
+    learners = [entry for name in names for entry in learner_plans(name, budget, b, threshold)]
     for entry in learners:
         entry.require(setup, guided=guide is not None)
     if names and (unit == "sentences" or (others and None in (unit, budget))):
@@ -134,13 +132,13 @@ def simulate(
         dataset.require_affordable(plan.budget)
     if learners:
         guidance = Guidance.of(guide, dataset, pool, test, **reading)
-        contenders += [entry.contender(guidance) for entry in learners]
+        runners += [entry.runner(guidance) for entry in learners]
         notes += guidance.notes
     folder = None if out is None else output_folder(Path(out))
 
     log.info("CRF kernels: %s", crf.isa())
     (task,) = setup.prepare(dataset)
-    results = compare([task], contenders, seeds=seeds, jobs=jobs, out=folder, effort=plan.effort)
+    results = compare([task], runners, seeds=seeds, jobs=jobs, out=folder, effort=plan.effort)
     if others:
         plan.describe(results, task)
     else:
@@ -160,14 +158,14 @@ def _delivering(effort: Effort) -> Good | None:
     return Best()
 
 
-def _pal(plan: Plan, setup: Setup, policy: PathLike | None, has_dev: bool) -> Contender:
+def _pal(plan: Plan, setup: Setup, policy: PathLike | None, has_dev: bool) -> StrategyRunner:
     if policy is None:
         raise InputError("pal needs --policy DIR, as `lightdal fit --config bilingual.yaml` writes")
     from lightdal.pal.policy import load_policy  # Loads torch.
 
     loaded = load_policy(policy)
     loaded.require_encoder(setup.open_encoder())
-    return pal_contender(loaded, plan, fine_tune=has_dev)
+    return pal_runner(loaded, plan, fine_tune=has_dev)
 
 
 def _require_distinct(names: Sequence[str]) -> None:

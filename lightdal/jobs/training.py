@@ -17,7 +17,7 @@ from lightdal.corpus.synonyms import renamed
 from lightdal.encoders import Encoded, Encoder, cached_views
 from lightdal.encoders.detail import sampled
 from lightdal.errors import InputError, require_choice, require_count, require_range
-from lightdal.project.evaluation import Estimate, Sample, judges
+from lightdal.project.evaluation import BootstrapScore, Sample, judges
 from lightdal.project.folder import belongs_to_a_project, is_project
 from lightdal.project.model import Model
 from lightdal.project.store import open_store
@@ -193,7 +193,7 @@ def _report(tagger: TextTagger, model: Model) -> None:
     words = [model.store.sentence(number).tokens for number in numbers]
     ours = sample.f1(tagger.lattice(Encoded.of(tagger.encoder, words)))[:, -1]
     theirs = sample.f1(model.current().predict(model.delivered_features(numbers)))[:, -1]
-    score, lead = (100 * np.array(Estimate.of(draws)) for draws in (ours, ours - theirs))
+    score, lead = (100 * np.array(BootstrapScore.of(draws)) for draws in (ours, ours - theirs))
     log.info(
         "F1 on the evaluation sample (%s sentences): %.1f (%.1f to %.1f), "
         "which is %+.1f (%+.1f to %+.1f) against the project's own tagger.",

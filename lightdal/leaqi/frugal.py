@@ -12,7 +12,7 @@ from lightdal.corpus import UNKNOWN, Bools, Floats, Ints, Packed
 from lightdal.crf.linear import Linear, refit
 from lightdal.errors import InputError, require_range
 from lightdal.leaqi.doubt import GROWTH, bar, spread
-from lightdal.leaqi.labels import Ask, Labels
+from lightdal.leaqi.labels import Ask, TokenLabels
 from lightdal.taggers import CRFTagger, Lattice
 
 THRESHOLD = 0.3
@@ -56,7 +56,7 @@ class Frugal:
     ) -> None:
         require_range("the threshold", threshold, 1e-6, 1)
         self.pool, self.tagger, self.threshold = pool, copy.copy(tagger), threshold
-        self.labels = Labels(len(pool.values))
+        self.labels = TokenLabels(len(pool.values))
         self.tags = Packed(self.labels.tags, pool.offsets)
         self.asked = Packed(self.labels.asked, pool.offsets)
         self.suggested = suggested or Packed(self.labels.tags.copy(), pool.offsets)

@@ -12,8 +12,8 @@ from lightdal.errors import InputError, require_choice, require_range
 from lightdal.leaqi.descent import with_replay
 from lightdal.leaqi.difference import Difference
 from lightdal.leaqi.doubt import GROWTH, bar, spread
-from lightdal.leaqi.labels import Ask, Labels
-from lightdal.leaqi.policy import Policy
+from lightdal.leaqi.labels import Ask, TokenLabels
+from lightdal.leaqi.policy import GreedyTagger
 from lightdal.leaqi.tasting import AppleTaster, Tasting
 from lightdal.storage import Arrays, prefixed
 
@@ -22,7 +22,7 @@ GuideUse = Literal["none", "feature", "labels"]
 
 
 @dataclass(frozen=True)
-class Settings:
+class ImitationSettings:
     """With z the policy's margin, a label is wanted `always`, at `random` with probability
     b / (b + z), or where z is under the `threshold`. The difference classifier says "agree"
     where it puts the chance of disagreement under `risk`. The defaults are LEAQI's.
@@ -48,11 +48,13 @@ class Settings:
 class Imitation:
     """`suggested` has the guide's code for each token of `pool`, -1 where it abstains."""
 
-    def __init__(self, pool: Packed, suggested: Ints, tags: int, settings: Settings) -> None:
+    def __init__(
+        self, pool: Packed, suggested: Ints, tags: int, settings: ImitationSettings
+    ) -> None:
         self.pool, self.suggested, self.settings = pool, suggested, settings
         tokens, dimensions = pool.values.shape
-        self.labels = Labels(tokens)
-        self.policy = Policy(dimensions, tags)
+        self.labels = TokenLabels(tokens)
+        self.policy = GreedyTagger(dimensions, tags)
         self.difference = Difference(len(self.policy.descent.weights), tags)
         self.taster = AppleTaster(settings.tasting, tags)
         self._hints = self._as_hints(suggested)

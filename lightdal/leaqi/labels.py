@@ -12,7 +12,7 @@ Ask = Callable[[int], int]
 """The expert's tag for a position in the sentence; -1 once the budget is spent."""
 
 
-class Labels:
+class TokenLabels:
     """One entry per token of the pool. A tag that is known but not `asked` is the guide's."""
 
     def __init__(self, tokens: int) -> None:
@@ -32,7 +32,7 @@ class Labels:
 
 
 class TokenLearner(Protocol):
-    labels: Labels
+    labels: TokenLabels
 
     def read(self, sentence: int, ask: Ask, rng: np.random.Generator) -> None:
         """Go through a sentence of the pool, asking about some of its words, and learn."""

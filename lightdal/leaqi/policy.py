@@ -7,7 +7,7 @@ from lightdal.corpus import Floats, Ints, Packed
 from lightdal.leaqi.descent import Descent
 
 
-class Policy:
+class GreedyTagger:
     """A state is the word's features, the previous action and the guide's tag, the last two
     one-hot. In both, -1 means none: a sentence's first word, and no tag or no use made of it.
     """

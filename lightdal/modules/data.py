@@ -20,8 +20,8 @@ from lightdal.corpus.read import GENERATED
 from lightdal.errors import InputError, require_count
 from lightdal.experiment import strategies
 from lightdal.experiment.compare import compare
-from lightdal.experiment.contender import Contender, Plan
 from lightdal.experiment.publish import publish, save_taggers
+from lightdal.experiment.runner import Plan, StrategyRunner
 from lightdal.experiment.workers import require_jobs
 from lightdal.metrics import metric_name
 from lightdal.modules.fine_tuning import effort_named
@@ -106,9 +106,7 @@ class TransferDataModule(LightningDataModule):
         if reward_split == report_split:
             raise InputError(f"rewards and reported scores cannot both come from {reward_split}")
         self.plan = Plan(Budget(budget, unit), query_size, effort_named(effort or "quick"))
-        self.baselines = [
-            strategies.contender(name, self.plan) for name in dict.fromkeys(baselines)
-        ]
+        self.baselines = [strategies.runner(name, self.plan) for name in dict.fromkeys(baselines)]
         self.seeds, self.jobs = seeds, jobs
         self._setup = Setup(
             encoder,
@@ -199,7 +197,7 @@ class TransferDataModule(LightningDataModule):
 
     def compare(
         self,
-        learned: Contender,
+        learned: StrategyRunner,
         out: Path,
         *,
         rewards: bool = False,
@@ -211,9 +209,9 @@ class TransferDataModule(LightningDataModule):
             raise InputError("there is nothing to test on: name a corpus in data.targets")
         targets = [t if rewards else replace(t, held_out=None) for t in self.targets]
         tasks = self._started_setup.prepare(*targets)
-        contenders = [learned, *self.baselines]
+        runners = [learned, *self.baselines]
         results = compare(
-            tasks, contenders, seeds=self.seeds, jobs=self.jobs, out=out, effort=self.plan.effort
+            tasks, runners, seeds=self.seeds, jobs=self.jobs, out=out, effort=self.plan.effort
         )
         self.plan.describe(results, tasks[0])
         others = [note for note in results.notes if not note.endswith(GENERATED)]

@@ -10,10 +10,10 @@ import torch
 from lightning import Callback
 
 from lightdal.errors import InputError
-from lightdal.experiment.strategies import UNCOUNTED_REWARDS, pal_contender
+from lightdal.experiment.strategies import UNCOUNTED_REWARDS, pal_runner
 from lightdal.modules import checkpoints
 from lightdal.modules.data import TransferDataModule
-from lightdal.modules.rounds import Rounds, seed_of
+from lightdal.modules.simulating import SimulationProgress, seed_of
 from lightdal.modules.transfer import TransferModule
 from lightdal.pal.dqn import DQN
 from lightdal.pal.episode import Episode
@@ -119,7 +119,7 @@ class DQNModule(TransferModule):
         return self.dqn.optimizer()
 
     def configure_callbacks(self) -> Callback:
-        return Rounds("Episodes")
+        return SimulationProgress("Episodes")
 
     def on_train_epoch_start(self) -> None:
         # Sources take turns, across ranks too. Nothing random outlives an episode.
@@ -185,7 +185,7 @@ class DQNModule(TransferModule):
     def _compare(self, data: TransferDataModule, out: Path) -> None:
         policy = Policy.restored(*self.policy.state())  # A copy on the CPU.
         data.compare(
-            pal_contender(policy, data.plan, fine_tune=self.fine_tune),
+            pal_runner(policy, data.plan, fine_tune=self.fine_tune),
             out,
             rewards=self.fine_tune,
             notes=[UNCOUNTED_REWARDS] if self.fine_tune else [],

@@ -84,7 +84,7 @@ def _tuned(start: TextTagger, sentences: list[Sentence], folder: Path, seed: int
             max_epochs=1,
             devices=1,
             precision="bf16-mixed" if chosen_precision(int8=False) == "bfloat16" else "32-true",
-            callbacks=[_Steps(advance)],
+            callbacks=[_Advancing(advance)],
             logger=False,
             enable_checkpointing=False,
             enable_progress_bar=False,
@@ -95,7 +95,7 @@ def _tuned(start: TextTagger, sentences: list[Sentence], folder: Path, seed: int
     return load_tagger(folder).encoder
 
 
-class _Steps(Callback):
+class _Advancing(Callback):
     def __init__(self, advance: Callable[[int], None]) -> None:
         self.advance = advance
 

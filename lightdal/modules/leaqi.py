@@ -13,12 +13,12 @@ from lightdal.active.results import Point
 from lightdal.corpus import Packed
 from lightdal.errors import InputError
 from lightdal.experiment.stream import Pass
-from lightdal.experiment.token_level import Entry
-from lightdal.leaqi.imitation import Imitation, Settings
+from lightdal.experiment.token_level import LearnerPlan
+from lightdal.leaqi.imitation import Imitation, ImitationSettings
 from lightdal.leaqi.tasting import Tasting
 from lightdal.modules import checkpoints
 from lightdal.modules.difference import DifferenceModule
-from lightdal.modules.rounds import Rounds, seed_of
+from lightdal.modules.simulating import SimulationProgress, seed_of
 from lightdal.modules.stream_data import StreamDataModule
 from lightdal.storage import PathLike
 from lightdal.taggers import CRFTagger, TextTagger
@@ -42,15 +42,15 @@ class LeaqiModule(LightningModule):
     def __init__(
         self,
         *,
-        b: float = Settings.b,
-        risk: float = Settings.risk,
-        tasting: Tasting = Settings.tasting,
+        b: float = ImitationSettings.b,
+        risk: float = ImitationSettings.risk,
+        tasting: Tasting = ImitationSettings.tasting,
         seed: int | None = None,
     ) -> None:
         super().__init__()
         self.save_hyperparameters(logger=False)
         self.automatic_optimization = False
-        self.settings = Settings(b=b, risk=risk, tasting=tasting)
+        self.settings = ImitationSettings(b=b, risk=risk, tasting=tasting)
         self.seed = seed_of(seed)
         self._stream: Pass | None = None
         self._saved: dict[str, Any] | None = None
@@ -96,7 +96,7 @@ class LeaqiModule(LightningModule):
             raise InputError("a pass runs on one device; --data.jobs runs seeds in parallel")
         identity = data.identity()
         if self._stream is None or identity != self._identity:
-            entry = Entry("leaqi", self.settings, data.budget)
+            entry = LearnerPlan("leaqi", self.settings, data.budget)
             self._stream = entry.start(data.task, data.guidance, self.seed)
             self._identity: str = identity
             self._restore()
@@ -152,7 +152,7 @@ class LeaqiModule(LightningModule):
             )
         self.seed = saved["seed"]
         task, guidance, budget = self.stream.task, self.stream.guidance, self.stream.budget
-        self._stream = Entry("leaqi", self.settings, budget).start(task, guidance, self.seed)
+        self._stream = LearnerPlan("leaqi", self.settings, budget).start(task, guidance, self.seed)
         for name, array in self._learner.arrays().items():
             array[...] = saved["arrays"][name].cpu().numpy()
         self.stream.resume(saved["position"], [Point(**point) for point in saved["curve"]])
@@ -165,7 +165,7 @@ class LeaqiModule(LightningModule):
         data.compare(self.settings, out)
 
 
-class _Sentences(Rounds):
+class _Sentences(SimulationProgress):
     """The one epoch is long, so its steps are shown."""
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:

@@ -12,14 +12,14 @@ from lightning import Callback
 
 from lightdal.active import Budget
 from lightdal.errors import InputError, require_count, require_range
-from lightdal.experiment.strategies import ranker_contender
+from lightdal.experiment.strategies import ranker_runner
 from lightdal.modules import checkpoints
 from lightdal.modules.data import TransferDataModule
-from lightdal.modules.rounds import Rounds, seed_of
+from lightdal.modules.simulating import SimulationProgress, seed_of
 from lightdal.modules.transfer import TransferModule
 from lightdal.ranker import Ranker, load_ranker
-from lightdal.ranker.episode import Episode, transfers
 from lightdal.ranker.search import slope, starting_weights
+from lightdal.ranker.trial import Trial, transfers
 
 RICH_WORDS = 100_000
 """Of each source, where a good tagger scores: its features take 3.4 kB of memory a word."""
@@ -98,7 +98,7 @@ class RankerModule(TransferModule):
         return torch.optim.SGD([self.weights], self.learning_rate, maximize=True)
 
     def configure_callbacks(self) -> Callback:
-        return Rounds("Generations")
+        return SimulationProgress("Generations")
 
     def on_train_start(self) -> None:
         self.sources = list(dict.fromkeys(self.sources + [s.name for s in self._data.sources]))
@@ -111,7 +111,7 @@ class RankerModule(TransferModule):
         rng = np.random.default_rng([self.seed, self.global_rank, self.current_epoch])
         good = self._data.plan.effort is not None
         episodes = (
-            Episode.drawn(*setting, rng, good=good, sparse=self.sparse and rng.random() < 0.5)
+            Trial.drawn(*setting, rng, good=good, sparse=self.sparse and rng.random() < 0.5)
             for setting in self._settings * self.pairs
         )
         gradient, self._area = slope(self.weights.numpy(force=True), episodes, self.noise, rng)
@@ -140,4 +140,4 @@ class RankerModule(TransferModule):
     def _compare(self, data: TransferDataModule, out: Path) -> None:
         if not self.sources:
             raise InputError("there is no ranker yet: train one, or name one with --model.policy")
-        data.compare(ranker_contender(self.policy, data.plan), out, training=self.history)
+        data.compare(ranker_runner(self.policy, data.plan), out, training=self.history)

@@ -19,10 +19,10 @@ from lightdal.errors import InputError, require_count
 from lightdal.experiment.compare import compare
 from lightdal.experiment.guidance import Guidance
 from lightdal.experiment.publish import publish
-from lightdal.experiment.token_level import entries, require_gates, sweep
+from lightdal.experiment.token_level import learner_plans, require_gates, sweep
 from lightdal.experiment.workers import require_jobs
 from lightdal.leaqi.guides import Guide
-from lightdal.leaqi.imitation import Settings
+from lightdal.leaqi.imitation import ImitationSettings
 from lightdal.storage import fingerprint
 
 log = logging.getLogger(__name__)
@@ -81,7 +81,7 @@ class StreamDataModule(LightningDataModule):
         self.learners = list(dict.fromkeys(["leaqi", *baselines]))
         self.budget, self.b, self.threshold = budget, sweep(b), sweep(threshold)
         for name in self.learners:
-            entries(name, budget, self.b, self.threshold)
+            learner_plans(name, budget, self.b, self.threshold)
         require_gates(self.learners, self.b, self.threshold)
         if guide is None and not (isinstance(pool, str) and pool in SAMPLES):
             raise InputError("this pool needs a guide, such as --data.guide gazetteer:PATH")
@@ -130,15 +130,15 @@ class StreamDataModule(LightningDataModule):
             [text, features, task.tagset.names, self.guidance.identity(), self.budget]
         )
 
-    def compare(self, settings: Settings, out: Path) -> Results:
+    def compare(self, settings: ImitationSettings, out: Path) -> Results:
         """Run `leaqi` with these settings, and the baselines at its `b`; write the report."""
         b = self.b or [settings.b]
-        contenders = [
-            entry.contender(self.guidance)
+        runners = [
+            entry.runner(self.guidance)
             for name in self.learners
-            for entry in entries(name, self.budget, b, self.threshold, settings)
+            for entry in learner_plans(name, self.budget, b, self.threshold, settings)
         ]
-        results = compare([self.task], contenders, seeds=self.seeds, jobs=self.jobs, out=out)
+        results = compare([self.task], runners, seeds=self.seeds, jobs=self.jobs, out=out)
         results.unit, results.budget = "queries", self.budget
         results.notes += self.guidance.notes
         publish(results, out)

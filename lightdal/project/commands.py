@@ -21,7 +21,7 @@ from lightdal.errors import InputError, require_count
 from lightdal.leaqi import open_gazetteer
 from lightdal.project import creation, outputs
 from lightdal.project.files import digest
-from lightdal.project.folder import require_free, taking_turns
+from lightdal.project.folder import require_free, write_lock
 from lightdal.project.model import Model
 from lightdal.project.selection import choose, strategy_for
 from lightdal.project.session import Session
@@ -113,7 +113,7 @@ class Project:
         """
         out, limit = Path(out), Budget(budget, unit)
         format = format_for(out, format)
-        with self._model() as model, taking_turns(self.folder):
+        with self._model() as model, write_lock(self.folder):
             store, labels = model.store, model.store.labels()
             outputs.require_writable(store, out)
             busy = np.empty(0, np.int64) if release else store.out(labels)
@@ -166,7 +166,7 @@ class Project:
         rows, notes = read_rows(
             file, encoding=encoding, tag_field=tag_field, text_field=text_field, tag_names=tag_names
         )
-        with self._model() as model, taking_turns(self.folder):
+        with self._model() as model, write_lock(self.folder):
             lesson = Import(model.store, Path(file), confirmed, skip_unknown).run(rows, notes)
             report(lesson)
             _retrain(model)

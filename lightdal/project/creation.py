@@ -14,7 +14,7 @@ from lightdal.encoders import cached_views
 from lightdal.errors import InputError
 from lightdal.leaqi import Guide, suggestions
 from lightdal.project import evaluation
-from lightdal.project.folder import require_free, taking_turns
+from lightdal.project.folder import require_free, write_lock
 from lightdal.project.model import Model, starting_point
 from lightdal.project.pool import gather
 from lightdal.project.store import create_store, open_store
@@ -75,7 +75,7 @@ def create(
             "from: choose a smaller sample"
         )
     encoder, words = setup.open_encoder(), [entry.sentence.tokens for entry in pool]
-    with taking_turns(folder):  # Also finds out, before the long work, whether we can write there.
+    with write_lock(folder):  # Also finds out, before the long work, whether we can write there.
         require_free(folder)
         encoded = cached_views(encoder, words, "the text")
         sample = evaluation.draw(len(pool), sample_size, np.random.default_rng([seed, 0]), earlier)

@@ -55,13 +55,13 @@ def judges(store: Store, labels: Labels) -> dict[int, Ints]:
     return {n: store.tagset.encode(x.tags) for n, x in found if x and set(x.origins) == {EXPERT}}
 
 
-class Estimate(NamedTuple):
+class BootstrapScore(NamedTuple):
     value: float
     low: float
     high: float
 
     @classmethod
-    def of(cls, draws: Floats) -> "Estimate":
+    def of(cls, draws: Floats) -> "BootstrapScore":
         """From the value on the sample itself, followed by its values on the resamples."""
         return cls(float(draws[0]), *np.quantile(draws[1:], [0.025, 0.975]).tolist())
 

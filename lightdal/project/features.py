@@ -11,7 +11,7 @@ from lightdal.corpus import Ints, Packed
 from lightdal.encoders import Encoded
 from lightdal.encoders.detail import chunks
 from lightdal.progress import track
-from lightdal.project.folder import taking_turns
+from lightdal.project.folder import write_lock
 from lightdal.storage import replacing
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def mapped(
 
 def write(path: Path, width: int, reduce: Reduction, text: Encoded) -> None:
     header = {"descr": "<f2", "fortran_order": False, "shape": (int(text.offsets[-1]), width)}
-    with taking_turns(path.parent), replacing(swept(path)) as draft, draft.open("wb") as file:
+    with write_lock(path.parent), replacing(swept(path)) as draft, draft.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, header)
         for ids in track(chunks(text.first.lengths), f"Writing {path.name}"):
             file.write(reduce(text.take(ids)).values.astype("<f2").tobytes())

@@ -51,7 +51,7 @@ def require_free(folder: Path) -> None:
 
 
 @contextmanager
-def taking_turns(folder: Path) -> Iterator[None]:
+def write_lock(folder: Path) -> Iterator[None]:
     """For work that goes beyond one transaction. The lock can be nested, and dies with us."""
     lock = _lock(folder.resolve())
     try:

@@ -19,7 +19,7 @@ from lightdal.encoders.recipe import Recipe
 from lightdal.errors import InputError
 from lightdal.project.features import Reduction, mapped, swept, write
 from lightdal.project.files import digest
-from lightdal.project.folder import DETAIL, FEATURES, TAGGER, taking_turns
+from lightdal.project.folder import DETAIL, FEATURES, TAGGER, write_lock
 from lightdal.project.labels import Labels
 from lightdal.project.store import Store
 from lightdal.storage import (
@@ -154,7 +154,7 @@ class Model:
     def _heads(self, examples: Mapping[int, Ints]) -> Heads:
         if heads := self._saved(examples):
             return heads
-        with taking_turns(self.store.folder):
+        with write_lock(self.store.folder):
             examples = self.examples(self.store.labels())
             return self._saved(examples) or self._retrained(examples)
 

@@ -9,7 +9,7 @@ import numpy as np
 from lightdal.corpus import Floats, Ints, Packed
 from lightdal.corpus.sentence import runs
 from lightdal.progress import track
-from lightdal.project.evaluation import Estimate, Sample, judges
+from lightdal.project.evaluation import BootstrapScore, Sample, judges
 from lightdal.project.labels import EXPERT, GUIDE, Labels
 from lightdal.project.model import Model
 from lightdal.taggers import Tagger
@@ -58,7 +58,7 @@ def _quality(model: Model, tagger: Tagger, labels: Labels, gold: dict[int, Ints]
     curve = {n: sample.f1(each.predict(judged))[:, -1] for n, each in _earlier(model, examples)}
     curve[len(numbers)] = final[:, -1]
     half = len(numbers) // 2
-    gain = Estimate.of(curve[len(numbers)] - curve[half]) if half else None
+    gain = BootstrapScore.of(curve[len(numbers)] - curve[half]) if half else None
     return {
         "f1": _score(final[:, -1], sample.support.sum()),
         "by_type": {
@@ -92,7 +92,7 @@ def _score(draws: Floats, support: int) -> dict[str, Any]:
     """A type that the sample lacks has no score. The interval always holds the score."""
     if not support:
         return {"score": None, "low": None, "high": None, "support": 0}
-    score, low, high = Estimate.of(draws)
+    score, low, high = BootstrapScore.of(draws)
     return {
         "score": score,
         "low": min(low, score),
@@ -101,7 +101,7 @@ def _score(draws: Floats, support: int) -> dict[str, Any]:
     }
 
 
-def _verdict(gain: Estimate | None) -> bool | None:
+def _verdict(gain: BootstrapScore | None) -> bool | None:
     """None while the sample cannot tell."""
     if gain is not None and gain.high < WORTHWHILE_GAIN:
         return False

@@ -8,8 +8,8 @@ import numpy as np
 from lightdal.active import Learner
 from lightdal.corpus import Floats
 from lightdal.corpus.catalogue import CATALOGUE
-from lightdal.ranker.features import CONTEXTS, FEATURES, context, describe, spread
-from lightdal.ranker.survey import Survey
+from lightdal.ranker.features import CONTEXTS, FEATURES, Yardstick, context, spread
+from lightdal.ranker.gains import Gains
 from lightdal.ranker.variance import Variance
 from lightdal.storage import PathLike, fingerprint, open_model, save_model
 
@@ -34,11 +34,11 @@ class Ranker(Variance):
     def sharpness(self, learner: Learner) -> float:
         return float(np.exp((context(learner) @ self.weights)[-1].clip(-4, 4) / 2))
 
-    def merits(self, learner: Learner, survey: Survey) -> tuple[Floats, float]:
-        gains, _ = super().merits(learner, survey)
+    def merits(self, learner: Learner, gains: Gains) -> tuple[Floats, float]:
+        plain, _ = super().merits(learner, gains)
         weights = context(learner) @ self.weights
         variety = float(np.exp(weights[-2].clip(-5, 5)))
-        return gains + spread(gains) * (describe(survey) @ weights[:-2]), variety
+        return plain + spread(plain) * (Yardstick(gains).shortlist @ weights[:-2]), variety
 
     def identity(self) -> str:
         return fingerprint([FORMAT, self.weights.tolist()])

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from lightdal.corpus import Floats
-from lightdal.ranker.episode import Episode
 from lightdal.ranker.features import CONTEXTS
 from lightdal.ranker.scorer import COLUMNS, SHAPE, Ranker
+from lightdal.ranker.trial import Trial
 
 START = {
     "any labels": {
@@ -56,7 +56,7 @@ def starting_weights() -> Floats:
 
 
 def slope(
-    weights: Floats, episodes: Iterable[Episode], noise: float, rng: np.random.Generator
+    weights: Floats, episodes: Iterable[Trial], noise: float, rng: np.random.Generator
 ) -> tuple[Floats, float]:
     """A direction in which curve area rises, from a mirrored pair per episode; and the area.
 

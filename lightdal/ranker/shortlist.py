@@ -7,7 +7,7 @@ from lightdal import crf
 from lightdal.active import Learner
 from lightdal.active.heuristics import best_first
 from lightdal.corpus import Floats, Ints, Packed
-from lightdal.ranker.beliefs import Tokens, beliefs
+from lightdal.ranker.beliefs import TokenSample, beliefs
 
 TOKENS = 8000
 FEWEST_SENTENCES = 100
@@ -19,7 +19,7 @@ NEAR_IDENTICAL = 0.95
 """The cosine between two sentences' summed features."""
 
 
-def screened(learner: Learner, sharpness: float) -> tuple[Ints, Tokens]:
+def screened(learner: Learner, sharpness: float) -> tuple[Ints, TokenSample]:
     """The candidates by doubt per unit of cost, and a sample that stands for the whole pool.
 
     While the tagger knows nothing, they come in the seed's random order.
@@ -30,12 +30,12 @@ def screened(learner: Learner, sharpness: float) -> tuple[Ints, Tokens]:
     for start in range(0, len(pool), SENTENCES_PER_PASS):
         offsets = pool.offsets[start : start + SENTENCES_PER_PASS + 1]
         part = Packed(pool.values[offsets[0] : offsets[-1]], offsets - offsets[0])
-        tokens = Tokens.of(part.values, beliefs(learner, part, sharpness).apply(crf.marginals))
+        tokens = TokenSample.of(part.values, beliefs(learner, part, sharpness).apply(crf.marginals))
         doubts.append(_members(part) @ tokens.doubt)
         samples.append(tokens.thinned(phase))
     if learner.informed:
         ids = best_first(ids, np.concatenate(doubts)[ids] / learner.costs[ids])
-    return ids, Tokens(*map(np.concatenate, zip(*samples, strict=True))).thinned(phase)
+    return ids, TokenSample(*map(np.concatenate, zip(*samples, strict=True))).thinned(phase)
 
 
 def shortlist(pool: Packed, queue: Ints, known: Ints) -> tuple[Ints, Ints]:

@@ -6,8 +6,9 @@ import numpy as np
 
 from lightdal.active import Learner
 from lightdal.corpus import Floats, Ints
+from lightdal.ranker.gains import Gains, Remaining
+from lightdal.ranker.posterior import Posterior
 from lightdal.ranker.shortlist import TOKENS, screened, shortlist
-from lightdal.ranker.survey import Remaining, Survey
 from lightdal.threads import one_thread
 
 SHORTLISTED_PER_PICK = 3
@@ -21,9 +22,9 @@ class Variance:
         """What the tagger's scores are multiplied by."""
         return 1.0
 
-    def merits(self, learner: Learner, survey: Survey) -> tuple[Floats, float]:
+    def merits(self, learner: Learner, gains: Gains) -> tuple[Floats, float]:
         """Each sentence's score, and the weight of log(share of its gain that the batch leaves)."""
-        return np.log(survey.gains / survey.costs), 1.0
+        return np.log(gains.total / gains.costs), 1.0
 
     def propose(self, learner: Learner, size: int) -> Ints:
         sharpness, left = self.sharpness(learner), learner.left
@@ -37,10 +38,10 @@ class Variance:
                 if not len(ids):
                     enough = np.searchsorted(np.cumsum(learner.pool.lengths[repeats]), TOKENS)
                     ids = repeats[: enough + 1]
-                survey = Survey(learner, ids, known, pool, sharpness)
-                picks = np.fromiter(self._picks(learner, survey, size - len(chosen), left), int)
+                gains = Gains(learner, ids, Posterior(learner, known, pool, sharpness))
+                picks = np.fromiter(self._picks(learner, gains, size - len(chosen), left), int)
                 chosen, left = np.concatenate([chosen, picks]), left - learner.costs[picks].sum()
-                if len(chosen) == size or left < np.median(survey.costs):
+                if len(chosen) == size or left < np.median(gains.costs):
                     break
                 queue, repeats = (
                     each[(learner.costs[each] <= left) & ~np.isin(each, picks)]
@@ -48,18 +49,18 @@ class Variance:
                 )
         return chosen
 
-    def _picks(self, learner: Learner, survey: Survey, size: int, left: int) -> Iterator[int]:
+    def _picks(self, learner: Learner, gains: Gains, size: int, left: int) -> Iterator[int]:
         """A large batch takes only the cream of each shortlist, and then asks for a new one."""
-        merits, variety = self.merits(learner, survey)
-        size = min(size, max(len(survey.ids) // SHORTLISTED_PER_PICK, PICKS_OF_ANY_SHORTLIST))
-        remaining, free = Remaining(survey), np.ones(len(survey.ids), bool)
+        merits, variety = self.merits(learner, gains)
+        size = min(size, max(len(gains.ids) // SHORTLISTED_PER_PICK, PICKS_OF_ANY_SHORTLIST))
+        remaining, free = Remaining(gains), np.ones(len(gains.ids), bool)
         for count in range(1, size + 1):
-            scores = merits + variety * np.log(remaining.gains() / survey.gains)
+            scores = merits + variety * np.log(remaining.gains() / gains.total)
             best = int(np.where(free, scores, -np.inf).argmax())
-            yield survey.ids[best]
-            left -= survey.costs[best]
+            yield gains.ids[best]
+            left -= gains.costs[best]
             free[best] = False
-            free &= survey.costs <= left
+            free &= gains.costs <= left
             if count == size or not free.any():
                 return
             remaining.take(best)

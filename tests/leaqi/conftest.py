@@ -5,7 +5,7 @@ from lightdal.active.task import Setup
 from lightdal.corpus import Corpus, Sentence
 from lightdal.corpus.sample import generate
 from lightdal.experiment.guidance import Guidance
-from lightdal.experiment.token_level import entries
+from lightdal.experiment.token_level import learner_plans
 
 
 @pytest.fixture(scope="session")
@@ -35,7 +35,7 @@ def guidance(dataset, texts):
 @pytest.fixture
 def whole_pass(task, guidance):
     def run(name, guidance=guidance, budget=None, seed=0, task=task, prepare=None, **sweeps):
-        stream = entries(name, budget, **sweeps)[0].start(task, guidance, seed)
+        stream = learner_plans(name, budget, **sweeps)[0].start(task, guidance, seed)
         if prepare:
             prepare(stream)
         while not stream.done:

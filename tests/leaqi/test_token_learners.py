@@ -9,9 +9,9 @@ from lightdal.errors import InputError
 from lightdal.experiment.guidance import Guidance
 from lightdal.experiment.token_level import LEARNERS
 from lightdal.leaqi.difference import Difference
-from lightdal.leaqi.imitation import Imitation, Settings
-from lightdal.leaqi.labels import Labels
-from lightdal.leaqi.policy import Policy
+from lightdal.leaqi.imitation import Imitation, ImitationSettings
+from lightdal.leaqi.labels import TokenLabels
+from lightdal.leaqi.policy import GreedyTagger
 from lightdal.leaqi.tasting import AppleTaster
 
 
@@ -76,7 +76,9 @@ def test_apple_tasting_rescues_a_classifier_that_always_says_agree(tasting, whol
     stuck = whole_pass("leaqi-no-tasting", lazy, prepare=always_agree)
     assert (stuck.expert.queries, stuck.curve[-1].score) == (0, 0)
     assert stuck.curve[-1].extra["type_ii_error"] == 1
-    rescued = whole_pass("leaqi", lazy, prepare=always_agree, leaqi=Settings(tasting=tasting))
+    rescued = whole_pass(
+        "leaqi", lazy, prepare=always_agree, leaqi=ImitationSettings(tasting=tasting)
+    )
     assert rescued.curve[-1].extra["type_ii_error"] < 0.5
     assert rescued.curve[-1].score > 0.6 * whole_pass("active-dagger").curve[-1].score > 0
 
@@ -111,14 +113,14 @@ def test_tasting_probabilities():
 
 def test_the_gate_wants_a_label_with_probability_b_over_b_plus_z():
     words = Packed(np.zeros((20_000, 1), np.float32), np.array([0, 20_000]))
-    learner = Imitation(words, np.full(20_000, -1), 2, Settings(b=0.2))
+    learner = Imitation(words, np.full(20_000, -1), 2, ImitationSettings(b=0.2))
     learner.policy.descent.weights[-1] = np.log([0.8, 0.2])  # z = 0.6
     learner.read(0, lambda _: 0, np.random.default_rng(0))
     assert learner.labels.asked.mean() == pytest.approx(0.25, abs=0.01)
 
 
 def test_diagnostics_against_a_count_by_hand(whole_pass, task, guidance):
-    stream = whole_pass("leaqi", leaqi=Settings(risk=0.5))
+    stream = whole_pass("leaqi", leaqi=ImitationSettings(risk=0.5))
     labels, rows = stream.learner.labels, range(len(task.pool.gold.values))
     mistakes = {i for i in rows if guidance.pool.values[i] != task.pool.gold.values[i]}
     judged = [i for i in mistakes if labels.judged[i]]
@@ -136,7 +138,7 @@ def test_diagnostics_against_a_count_by_hand(whole_pass, task, guidance):
 
 
 def test_the_roll_out_is_a_greedy_walk():
-    rng, policy = np.random.default_rng(0), Policy(3, 4)
+    rng, policy = np.random.default_rng(0), GreedyTagger(3, 4)
     policy.descent.weights[:] = rng.normal(size=policy.descent.weights.shape)
     offsets = offsets_of([5, 0, 1, 300, 7])
     words = Packed(rng.normal(size=(offsets[-1], 3)).astype(np.float32), offsets)
@@ -151,7 +153,7 @@ def test_the_roll_out_is_a_greedy_walk():
 
 def test_gradients_against_autograd(monkeypatch):
     rng = np.random.default_rng(0)
-    policy, difference = Policy(2, 3), Difference(10, 3)
+    policy, difference = GreedyTagger(2, 3), Difference(10, 3)
     states, tags = rng.normal(size=(20, 10)).astype(np.float32), rng.integers(3, size=20)
     disagreed, seen = rng.random(20) < 0.5, []
     for model in (policy, difference):
@@ -170,7 +172,7 @@ def test_gradients_against_autograd(monkeypatch):
 
 
 def test_only_the_guides_ill_formed_tags_are_dropped():
-    tagset, labels = TagSet(("PER",)), Labels(7)
+    tagset, labels = TagSet(("PER",)), TokenLabels(7)
     labels.tags[:] = tagset.encode(["O", "I-PER", "O", "I-PER", None, "I-PER", "O"])
     labels.asked[1] = True
     assert labels.well_formed(np.array([0, 3, 7]), tagset).tolist() == [-1, 2, 0, -1, -1, 2, 0]
@@ -181,4 +183,4 @@ def test_only_the_guides_ill_formed_tags_are_dropped():
 )
 def test_bad_settings_are_named(wrong):
     with pytest.raises(InputError, match=next(iter(wrong))):
-        Settings(**wrong)
+        ImitationSettings(**wrong)

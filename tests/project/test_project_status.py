@@ -7,7 +7,7 @@ from seqeval.metrics import classification_report
 from lightdal import load_tagger
 from lightdal.cli import main
 from lightdal.corpus import Packed, TagSet
-from lightdal.project.evaluation import Estimate, Sample
+from lightdal.project.evaluation import BootstrapScore, Sample
 from lightdal.project.store import open_store
 from lightdal.taggers import Lattice
 
@@ -91,6 +91,8 @@ def test_intervals_cover_the_true_f1():
         gold = (rng.random((50, 5)) < 0.2).astype(np.int32)
         found = rng.random(gold.shape) < np.where(gold, 0.8, 0.05)
         features = Packed.of(list(np.eye(3, dtype=np.float32)[found.astype(int)]))
-        f1 = Estimate.of(Sample(list(gold), TagSet(("A",))).f1(Echo().predict(features))[:, -1])
+        f1 = BootstrapScore.of(
+            Sample(list(gold), TagSet(("A",))).f1(Echo().predict(features))[:, -1]
+        )
         covered.append(f1.low <= 0.8 <= f1.high)
     assert 0.91 <= np.mean(covered) <= 0.99

@@ -6,15 +6,18 @@ from lightdal.active import Budget, GoldExpert, Learner, active_learning, query
 from lightdal.corpus import Packed, TagSet
 from lightdal.ranker import Ranker, Variance, shipped_ranker, shortlist
 from lightdal.ranker.beliefs import COMPONENTS
-from lightdal.ranker.features import CONTEXTS, context, describe
+from lightdal.ranker.features import CONTEXTS, Yardstick, context
+from lightdal.ranker.gains import Gains
+from lightdal.ranker.posterior import Posterior
 from lightdal.ranker.scorer import COLUMNS, SHAPE
-from lightdal.ranker.survey import Survey
 from lightdal.report.statistics import paired_difference
 
 
 def features(learner):
     ids, pool = shortlist.screened(learner, 1.0)
-    return describe(Survey(learner, np.sort(ids), learner.labelled, pool))
+    return Yardstick(
+        Gains(learner, np.sort(ids), Posterior(learner, learner.labelled, pool))
+    ).shortlist
 
 
 def ranker_with(row, column, weight):

@@ -9,9 +9,9 @@ from lightdal.active import HEURISTICS, Budget, active_learning
 from lightdal.cli import main
 from lightdal.corpus import write_corpus
 from lightdal.ranker import load_ranker
-from lightdal.ranker.episode import Episode, Rounds
 from lightdal.ranker.scorer import SHAPE
 from lightdal.ranker.search import slope, starting_weights
+from lightdal.ranker.trial import CostRounds, Trial
 
 SMALL = "--data.encoder hashed --data.dimensions 16 --data.budget 6 --data.seeds 1 --data.jobs 1"
 
@@ -49,7 +49,7 @@ def test_the_search_climbs_to_a_known_peak():
 
 
 def test_an_episode_scores_on_other_sentences_and_repeats_itself(small_task):
-    episode = Episode.drawn(small_task, Budget(20), np.random.default_rng(0))
+    episode = Trial.drawn(small_task, Budget(20), np.random.default_rng(0))
     assert len(episode.pool) + len(episode.judge.scored) == len(small_task.pool.features)
     together = np.concatenate([episode.pool.values, episode.judge.scored.values])
     assert sorted(map(bytes, together)) == sorted(map(bytes, small_task.pool.features.values))
@@ -58,7 +58,7 @@ def test_an_episode_scores_on_other_sentences_and_repeats_itself(small_task):
 
 def test_rounds_end_at_their_shares_of_the_budget(small_task):
     learner, expert = small_task.start(Budget(400, "tokens"), np.random.default_rng(0))
-    rounds = Rounds(HEURISTICS["random"], np.array([0.25, 0.5, 1]))
+    rounds = CostRounds(HEURISTICS["random"], np.array([0.25, 0.5, 1]))
     spent = [expert.tokens for _ in active_learning(learner, rounds, expert, 400)]
     short = np.array([100, 200, 400]) - spent
     assert ((short >= 0) & (short < np.median(learner.pool.lengths))).all()

@@ -6,8 +6,9 @@ import pytest
 from lightdal import crf
 from lightdal.active import Budget, query
 from lightdal.ranker import Variance, shortlist
-from lightdal.ranker.beliefs import COMPONENTS, SAMPLE, Tokens
-from lightdal.ranker.survey import Remaining, Survey
+from lightdal.ranker.beliefs import COMPONENTS, SAMPLE, TokenSample
+from lightdal.ranker.gains import Gains, Remaining
+from lightdal.ranker.posterior import Posterior
 
 
 class Oracle:
@@ -38,9 +39,9 @@ class Oracle:
         self.precision = self.precision + self.information(self.doubtful(sentence))
 
 
-def surveyed(learner):
+def gains_of(learner):
     ids, pool = shortlist.screened(learner, 1.0)
-    return Survey(learner, ids, learner.labelled, pool)
+    return Gains(learner, ids, Posterior(learner, learner.labelled, pool))
 
 
 @pytest.mark.parametrize("dimensions", [8, COMPONENTS + 6])
@@ -50,10 +51,10 @@ def test_gains_are_the_fall_in_the_pools_variance_as_a_batch_grows(
     pool = sentences(24, dimensions)
     pool.append(np.concatenate(sentences(15, dimensions, seed=1)))  # More tokens than dimensions.
     learner = learner_of(pool, labelled=10)
-    survey, oracle = surveyed(learner), Oracle(learner)
-    np.testing.assert_allclose(survey.gains, list(map(oracle.gain, survey.ids)), rtol=1e-3)
+    gains, oracle = gains_of(learner), Oracle(learner)
+    np.testing.assert_allclose(gains.total, list(map(oracle.gain, gains.ids)), rtol=1e-3)
 
-    remaining, ids = Remaining(survey), survey.ids
+    remaining, ids = Remaining(gains), gains.ids
     assert ids[0] == 24
     for place in (0, 5, 2):
         remaining.take(place)
@@ -76,7 +77,7 @@ def test_a_pools_sample_stands_for_all_of_it_across_passes(learner_of, sentences
     pool = sentences(900, 4)
     pool[600:] = [3 * x for x in pool[600:]]
     learner = learner_of(pool, labelled=20)
-    whole = Tokens.of(
+    whole = TokenSample.of(
         learner.pool.values, learner.tagger.predict(learner.pool).apply(crf.marginals)
     )
     queue, _ = shortlist.screened(learner, 1.0)

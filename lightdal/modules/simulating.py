@@ -19,7 +19,7 @@ def seed_of(given: int | None) -> int:
     return seed
 
 
-class Rounds(Callback):
+class SimulationProgress(Callback):
     """Holds training to one thread, and shows the epochs if the trainer has no bar of its own."""
 
     def __init__(self, description: str) -> None:

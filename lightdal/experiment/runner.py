@@ -19,7 +19,7 @@ EXAMPLES = 5
 
 
 @dataclass(frozen=True)
-class Contender:
+class StrategyRunner:
     """`run(task, record)` fills in the record, which comes with its names and its seed.
 
     `identity` is a JSON value that stands for all else that the outcome depends on. Without one,
@@ -42,16 +42,16 @@ class Plan:
     def __post_init__(self) -> None:
         require_count("the query size", self.query_size)
 
-    def contender(
+    def runner(
         self,
         name: str,
         strategy: Callable[[Task], Strategy],
         identity: object = None,
         sources: list[str] | None = None,
-    ) -> Contender:
+    ) -> StrategyRunner:
         """`strategy` makes a fresh strategy for each run."""
         identity = None if identity is None else [identity, repr(self)]
-        return Contender(name, partial(self._run, strategy), identity, sources or [])
+        return StrategyRunner(name, partial(self._run, strategy), identity, sources or [])
 
     def describe(self, results: Results, task: Task) -> None:
         results.unit, results.budget = self.budget.unit, self.budget.total

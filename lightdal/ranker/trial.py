@@ -24,7 +24,7 @@ SPENT_BY_ROUND = np.array([0.05, 0.1, 0.18, 0.3, 0.45, 0.62, 0.8, 1])
 """Early batches are small, because the tagger changes fastest then."""
 
 
-class Rounds:
+class CostRounds:
     """Batches measured in cost: each ends at the next of these shares of the budget."""
 
     def __init__(self, strategy: Strategy, shares: Floats) -> None:
@@ -56,7 +56,7 @@ class Judge:
 
 
 @dataclass(frozen=True, eq=False)
-class Episode:
+class Trial:
     """A small pool, and other sentences to score on. Every strategy tried on it gets one seed."""
 
     pool: Packed
@@ -75,7 +75,7 @@ class Episode:
         *,
         good: bool = False,
         sparse: bool = False,
-    ) -> "Episode":
+    ) -> "Trial":
         """A `good` tagger judges without practising on unlabelled text, which would triple the
         time. A `sparse` pool loses most of its sentences that hold a name.
         """
@@ -97,7 +97,9 @@ class Episode:
         tagger, expert = copy.deepcopy(self.untrained), GoldExpert(self.gold)
         learner = Learner(self.pool, tagger, self.budget, np.random.default_rng(self.seed))
         curve = [(0.0, 0.0)]
-        batches = active_learning(learner, Rounds(strategy, SPENT_BY_ROUND), expert, len(self.pool))
+        batches = active_learning(
+            learner, CostRounds(strategy, SPENT_BY_ROUND), expert, len(self.pool)
+        )
         for number, _ in enumerate(islice(batches, len(SPENT_BY_ROUND))):
             if number % 2 or not self.judge.schooling:  # A good tagger is slow to train.
                 curve.append((learner.spent_share, self.judge(learner)))
