@@ -7,7 +7,6 @@ cannot start from earlier weights, scored by seqeval.
 """
 
 import argparse
-import statistics
 import tempfile
 import time
 from collections.abc import Sequence
@@ -23,7 +22,8 @@ from lightdal.active.task import Task
 
 LABELS = 200
 SETTLED = 4
-"""The first episode whose share of random choices, which need no scoring, is the final one."""
+"""The first episode whose share of random choices is the final one."""
+REPEATS = 5
 
 
 def word_features(words: Sequence[str]) -> pycrfsuite.ItemSequence:
@@ -59,23 +59,45 @@ def peer_episode(task: Task) -> tuple[float, float]:
         return time.perf_counter() - start, score
 
 
-def our_episode(task: Task) -> tuple[float, float]:
+def our_episode(task: Task, seed: int) -> tuple[float, float]:
     start = time.perf_counter()
-    learner, expert = task.start(Budget(LABELS), np.random.default_rng(0))
+    learner, expert = task.start(Budget(LABELS), np.random.default_rng(seed))
+    rescore = task.held_out.rescorer()
     for _ in active_learning(learner, HEURISTICS["random"], expert):
-        score = task.held_out.score(learner.tagger)
+        score = rescore(learner.tagger)
     return time.perf_counter() - start, score
 
 
 class Stopwatch(Callback):
-    def __init__(self) -> None:
-        self.seconds: list[float] = []
+    """A random episode follows each of PAL's, so that a slow spell of the machine hits both."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.seconds: list[tuple[float, float]] = []
 
     def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
         self.start = time.perf_counter()
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
-        self.seconds.append(time.perf_counter() - self.start)
+        pal = time.perf_counter() - self.start
+        if trainer.current_epoch >= SETTLED:
+            self.seconds.append((pal, our_episode(self.task, trainer.current_epoch)[0]))
+
+
+def training(data: TransferDataModule, players: int) -> tuple[float, float, float]:
+    """The median seconds of an episode of PAL's and of a random one, and PAL's last score."""
+    module, watch = DQNModule(players=players), Stopwatch(data.source_tasks[0])
+    Trainer(
+        accelerator="cpu",
+        max_epochs=SETTLED + REPEATS,
+        callbacks=[watch],
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+    ).fit(module, datamodule=data)
+    pal, random = np.median(watch.seconds, axis=0)
+    return pal / players, random, module.history[-1]["score"]
 
 
 def main() -> None:
@@ -83,29 +105,19 @@ def main() -> None:
     parser.add_argument("--corpus", default="conll2003/en")
     data = TransferDataModule([parser.parse_args().corpus], reward_split="test", report_split="dev")
     (task,) = data.source_tasks
-    module, watch = DQNModule(), Stopwatch()
-    Trainer(
-        accelerator="cpu",
-        max_epochs=SETTLED + 3,
-        callbacks=[watch],
-        logger=False,
-        enable_checkpointing=False,
-        enable_progress_bar=False,
-        enable_model_summary=False,
-    ).fit(module, datamodule=data)
-    last = module.history[-1]
-    pal = (
-        f"acceptance {last['acceptance']:.3f}, {module.settings.updates_per_label} updates a label"
-    )
+    (pal, random, score), (paired, _, paired_score) = training(data, 1), training(data, 2)
     rows = {
         "python-crfsuite and seqeval": (peer := peer_episode(task)),
-        "lightdal, the same sentences": sorted(our_episode(task) for _ in range(3))[1],
-        f"PAL training ({pal})": (statistics.median(watch.seconds[SETTLED:]), last["score"]),
+        "lightdal, the same sentences": sorted(our_episode(task, 0) for _ in range(3))[1],
+        "PAL training": (pal, score),
+        "PAL training, each of two players on two cores": (paired, paired_score),
     }
     print(f"ISA {crf.isa()}, K = {len(task.tagset)}, {task.projection.dimensions} dimensions\n")
     print("| Episode | Seconds | Times the peer | Final F1 |\n|---|--:|--:|--:|")
     for name, (seconds, score) in rows.items():
         print(f"| {name} | {seconds:.2f} | {peer[0] / seconds:.1f} | {100 * score:.1f} |")
+    print(f"\nPAL's episode costs {pal / random:.2f} random ones, which take {random:.2f} s.")
+    print(f"10,000 take {pal / 0.36:.1f} hours, or {paired / 0.36:.1f} with two players.")
 
 
 if __name__ == "__main__":

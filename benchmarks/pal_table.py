@@ -1,115 +1,189 @@
-"""The tables of docs/pal.md: every pair of the PAL paper's Table 1, on CoNLL.
+"""PAL's tables in docs/pal-results.md, on CoNLL.
 
-    LIGHTDAL_DATA=... python benchmarks/pal_table.py [--out runs/paper] [--only NAME,NAME]
+    LIGHTDAL_DATA=... python benchmarks/pal_table.py [TABLE ...] [--out runs/paper]
 
-Each policy is trained once. Stop it at any time: finished episodes and runs are kept.
+Every policy is frozen on the targets. Stop it at any time: checkpoints and finished runs are kept,
+and different tables can run side by side.
 """
 
 import argparse
-import subprocess
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from statistics import mean
 
-from lightdal.active.results import Results, Run
-from lightdal.report.statistics import cost_to_match, final_score, paired_difference
+import numpy as np
+from corpora import line
+from pal_runs import RUNS_PER_POLICY, Experiment, Laboratory
+
+from lightdal.active.results import Run
+from lightdal.experiment.effort import Good
+from lightdal.report.colours import colours_of
+from lightdal.report.drawing import add_legend, panels, rendered
+from lightdal.report.statistics import cost_to_match, curve_area, estimate, final_score, score_at
 
 CORPORA = {"de": "conll2003/de", "nl": "conll2002/nl", "es": "conll2002/es"}
-BUDGET = 200
-NO_BASELINES = ["--data.baselines", "[]"]  # The same tagger and seeds: those of `bilingual` serve.
+HEURISTICS = ("random", "longest", "entropy", "mnlp")
+SENTENCES = Experiment("paper/bilingual.yaml", {"fine_tune": False})
+TOKENS = SENTENCES.but(24, data={"unit": "tokens", "budget": 4000, "query_size": 5})
+EXACT = Experiment("paper/exact.yaml", {"fine_tune": False})
+SHORT = 16
+"""Episodes, for the ablations."""
+LADDER = {
+    "The best of each window": {"selection": "best"},
+    "A discount of 0.5": {"gamma": 0.5},
+    "Scaled rewards": {"scale_rewards": True},
+    "A target network": {"target_rate": 0.003},
+    "Exploration": {"epsilon": 0.25},
+    "Weight decay on the content": {"content_decay": 100},
+    "The summary in the state": {"summary": True},
+    "256 dimensions": {"data": {"dimensions": 256}},
+    "The ranker's measures in the state": {"state": "both", "imitate": False},
+    "No words in the state": {"state": "ranker"},
+    "A start as the ranker": {"imitate": True},
+}
+Measure = Callable[[Run], float]
+BY_SENTENCES, BY_TOKENS = (
+    partial(curve_area, budget=200),
+    partial(curve_area, budget=4000, unit="tokens"),
+)
 
 
-def experiments(out: Path) -> Iterator[tuple[str, list[str]]]:
-    def fit(config: str, *more: str) -> list[str]:
-        return ["fit", "--config", f"paper/{config}.yaml", *more]
-
-    yield "bilingual", fit("bilingual")
-    for target in CORPORA:
-        yield f"multilingual_{target}", fit(f"multilingual_{target}", *NO_BASELINES)
-    for source, corpus in CORPORA.items():
-        first, second = (language for language in CORPORA if language != source)
-        pairs = f"--data.sources [{corpus}] --data.targets [{CORPORA[first]},{CORPORA[second]}]"
-        yield f"cold_start_from_{source}", fit(f"cold_start_{first}", *pairs.split())
-    yield (
-        "40_dimensions",
-        fit("bilingual", "--data.dimensions", "40", "--data.baselines", "[random,entropy]"),
-    )
-    frozen = ["--model.policy", str(out / "bilingual/policy"), "--model.fine_tune", "false"]
-    yield "frozen", ["test", *fit("bilingual", *frozen, *NO_BASELINES)[1:]]
-    wide = ["--data.dimensions", "768", "--data.baselines", "[random]", "--data.jobs", "1"]
-    yield "768_dimensions", ["test", *fit("bilingual", *frozen, *wide)[1:]]
+def grid(runs: Sequence[Run], measure: Measure) -> np.ndarray:
+    """(targets, policies, runs of each), in points."""
+    targets = dict.fromkeys(run.target for run in runs)
+    rows = [[100 * measure(run) for run in runs if run.target == name] for name in targets]
+    return np.reshape(rows, (len(rows), -1, RUNS_PER_POLICY))
 
 
-def run(arguments: list[str], folder: Path) -> None:
-    if (checkpoint := folder / "checkpoints/last.ckpt").exists():
-        arguments = [*arguments, "--ckpt_path", str(checkpoint)]
-    command = [sys.executable, "-m", "lightdal", *arguments, "--trainer.default_root_dir", folder]
-    subprocess.run(list(map(str, command)), check=True, stdout=sys.stderr)
+def interval(gaps: np.ndarray) -> str:
+    """Over the policies, each of which has its own run seeds."""
+    found = estimate(gaps.mean((0, 2)))
+    return f"{found.mean:+.1f}" + f" ± {found.margin:.1f}" * (found.seeds > 1)
 
 
-def runs_of(results: Results, strategy: str, language: str) -> list[Run]:
-    return [r for r in results.runs if (r.strategy, r.target) == (strategy, CORPORA[language])]
+def tokens_read(runs: Sequence[Run]) -> str:
+    return f"{np.mean([run.curve[-1].tokens for run in runs]):,.0f}"
 
 
-def row(language: str, name: str, runs: list[Run], baselines: Results) -> str:
-    random = runs_of(baselines, "random", language)
-    cells = [language, name, f"{100 * mean(map(final_score, runs)):.1f}"]
-    for baseline in (random, runs_of(baselines, "entropy", language)):
-        gap = paired_difference(runs, baseline) if baseline and runs != baseline else None
-        cells.append(f"{100 * gap.mean:+.1f} ± {100 * gap.margin:.1f}" if gap else "")
-    cells.append(f"{100 * mean(run.final['token_f1'] for run in runs):.1f}")
-    cells.append(f"{mean(run.curve[-1].tokens for run in runs):,.0f}")
-    if len(runs[0].curve) == 1:
-        cells.append(f"{100 * baselines.zero_label[CORPORA[language]]:.1f}")
-    else:
-        cost = cost_to_match(runs, random, BUDGET)
-        cells.append("never" if cost is None else f"{100 * cost:.0f}")
-    return f"| {' | '.join(cells)} |"
+def comparison(arms: dict[str, list[Run]], area: Measure, budget: int, unit: str) -> None:
+    areas = {name: grid(runs, area) for name, runs in arms.items()}
+    rivals = np.array([areas[name] for name in HEURISTICS])
+    best = rivals[rivals.mean((2, 3)).argmax(0), range(len(CORPORA))]
+    line("", *CORPORA, "Mean", "Lead", "Final F1", "Tokens")
+    for name, runs in arms.items():
+        lead = "" if name in HEURISTICS else interval(areas[name] - best)
+        means = *areas[name].mean((1, 2)), areas[name].mean()
+        line(name, *means, lead, grid(runs, final_score).mean(), tokens_read(runs))
+    for name in (name for name in arms if name.startswith("pal")):
+        line(f"Lead of {name}", *(interval(gap[None]) for gap in areas[name] - best))
+        line(f"Final F1 of {name}", *grid(arms[name], final_score).mean((1, 2)))
+        line("By tokens", *grid(arms[name], lambda run: run.final["token_f1"]).mean((1, 2)))
+        pairs = (
+            [[r for r in arms[n] if r.target == t] for n in (name, "random")]
+            for t in CORPORA.values()
+        )
+        line("Cost", *(f"{cost_to_match(*pair, budget, unit) or np.nan:.0%}" for pair in pairs))
+    line("Final F1 of random", *grid(arms["random"], final_score).mean((1, 2)))
 
 
-def table(title: str, last: str, base: Results, found: dict[str, Results]) -> None:
-    """The baselines of `base`, then the policy of each of `found`."""
-    print(f"\n### {title}\n")
-    print(f"| | Strategy | Entity F1 | vs random | vs entropy | Token F1 | Tokens | {last} |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
-    for language in CORPORA:
-        rows = [(name, runs_of(base, name, language)) for name in ("random", "longest", "entropy")]
-        for name, results in found.items():
-            label = name.removesuffix(f" {language}").removeprefix("cold start ")
-            rows.append((f"pal, {label}", runs_of(results, "pal", language)))
-        for name, runs in rows:
-            if runs:
-                print(row(language, name, runs, base))
-    print("\nCeilings:", ", ".join(f"{name} {100 * f1:.1f}" for name, f1 in base.ceilings.items()))
+def baselines(lab: Laboratory, experiment: Experiment) -> dict[str, list[Run]]:
+    return {name: lab.runs(experiment, name) for name in (*HEURISTICS, "ranker")}
+
+
+def sentences(lab: Laboratory) -> None:
+    arms = baselines(lab, SENTENCES) | {"pal, bilingual": lab.runs(SENTENCES, "pal")}
+    several = (Experiment(f"paper/multilingual_{x}.yaml", SENTENCES.model) for x in CORPORA)
+    arms["pal, multilingual"] = [run for each in several for run in lab.runs(each, "pal")]
+    arms["pal, shipped"] = lab.runs(SENTENCES, "shipped")
+    comparison(arms, BY_SENTENCES, 200, "sentences")
+
+
+def tokens(lab: Laboratory) -> None:
+    arms = baselines(lab, TOKENS) | {"pal, bilingual": lab.runs(TOKENS, "pal")}
+    arms["pal, shipped"] = lab.runs(TOKENS, "shipped")
+    comparison(arms, BY_TOKENS, 4000, "tokens")
+    figure, row = panels("Score for the same reading", len(CORPORA))
+    costs, shown = np.arange(400, 4001, 200), [*HEURISTICS, "ranker", "pal"]
+    for name, runs in zip(shown, arms.values(), strict=False):
+        means = [grid(runs, partial(score_at, cost=c, unit="tokens")).mean((1, 2)) for c in costs]
+        for axes, curve, corpus in zip(row, np.transpose(means), CORPORA.values(), strict=True):
+            axes.plot(costs, curve, color=colours_of(shown)[name], lw=1.4 + (name == "pal"))
+            axes.set(xlabel=f"Tokens of {corpus}", ylabel="Entity F1, %", ylim=(35, 82))
+    add_legend(figure, list(zip(row[0].lines, shown, strict=True)))
+    (lab.out / "strategies.png").write_bytes(rendered(figure, "strategies", "").png)
+
+
+def cold(lab: Laboratory) -> None:
+    line("Target", "Source", "No labels", "random", "pal", "Lead", "RNN: random", "pal", "Tokens")
+    for target, corpus in CORPORA.items():
+        for source in (name for name in CORPORA if name != target):
+            setting = Experiment(
+                f"paper/cold_start_{target}.yaml", data={"sources": [CORPORA[source]]}
+            )
+            task, arms = (
+                lab.task(setting, corpus),
+                [lab.runs(setting, n) for n in ("random", "pal")],
+            )
+            zero = 100 * task.test.scorer(Good().predictions(task, np.arange(0), 0))
+            random, pal = (grid(runs, final_score) for runs in arms)
+            own = (
+                grid(runs, lambda r: task.test.score(task.trained(np.array(r.chosen))))
+                for runs in arms
+            )  # noqa: B023
+            scores = zero, random.mean(), pal.mean(), interval(pal - random), *map(np.mean, own)
+            line(target, source, *scores, tokens_read(arms[1]))
+
+
+def ablation(rows: Iterator[tuple[str, list[Run], list[Run]]], area: Measure) -> None:
+    line("", "Curve area", "Lead over random", "Final F1", "Tokens")
+    for name, runs, random in rows:
+        lead = interval(grid(runs, area) - grid(random, area))
+        line(name, grid(runs, area).mean(), lead, grid(runs, final_score).mean(), tokens_read(runs))
+
+
+def row(
+    lab: Laboratory, name: str, setting: Experiment, strategy: str = "pal"
+) -> tuple[str, list[Run], list[Run]]:
+    return name, lab.runs(setting, strategy, 1), lab.runs(setting, "random", 1)
+
+
+def exact(lab: Laboratory) -> None:
+    rows = [
+        ("entropy", EXACT, "entropy"),
+        ("Frozen", EXACT),
+        ("Fine-tuned", EXACT.but(fine_tune=True)),
+    ]
+    ablation((row(lab, *each) for each in rows), BY_SENTENCES)
+
+
+def ladder(lab: Laboratory) -> None:
+    settings = {"The paper": EXACT.but(SHORT)}
+    for name, change in LADDER.items():
+        settings[name] = list(settings.values())[-1].but(**change)
+    ablation((row(lab, *each) for each in settings.items()), BY_SENTENCES)
+
+
+def roads(lab: Laboratory) -> None:
+    settings = {
+        "No episodes": SENTENCES.but(0),
+        "The defaults": SENTENCES,
+        "A log-loss reward": SENTENCES.but(reward="log-loss", reward_sentences=1000),
+        "120 episodes": SENTENCES.but(120),
+    }
+    ablation((row(lab, *each) for each in settings.items()), BY_SENTENCES)
+
+
+TABLES = {each.__name__: each for each in (sentences, tokens, cold, exact, ladder, roads)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
     parser.add_argument("--out", type=Path, default=Path("runs/paper"))
-    parser.add_argument("--only", help="run just these experiments; the tables show all that exist")
-    args, overrides = parser.parse_known_args()
-    found: dict[str, Results] = {}
-    for name, arguments in experiments(args.out):
-        path = args.out / name / "results.json"
-        if not path.exists() and (args.only is None or name in args.only.split(",")):
-            run([*arguments, *overrides], path.parent)
-        if path.exists():
-            found[name.replace("_", " ")] = Results.load(path)
-
-    cold = {name: found.pop(name) for name in list(found) if name.startswith("cold")}
-    widths = {title: found.pop(title) for title in list(found) if title.endswith("dimensions")}
-    if "bilingual" in found:
-        table("Bilingual and multilingual", "Cost", found["bilingual"], found)
-    if cold:  # Each target's baselines ran beside both of its policies, with equal results.
-        runs = {(r.strategy, r.target, r.seed): r for each in cold.values() for r in each.runs}
-        base = Results("entity_f1", {}, list(runs.values()))
-        for each in cold.values():
-            base.ceilings |= each.ceilings
-            base.zero_label |= each.zero_label
-        table("Cold start", "No labels", base, cold)
-    for title, other in widths.items():
-        table(title, "Cost", other, {"frozen" if title.startswith("768") else "bilingual": other})
+    args = parser.parse_args()
+    for name in args.tables or TABLES:
+        print(f"\n### {name}\n")
+        TABLES[name](Laboratory(args.out))
 
 
 if __name__ == "__main__":

@@ -9,19 +9,18 @@ update the tagger equally often. Scores are on the test split. Finished runs are
 import argparse
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 from corpora import dataset, line
 
-from lightdal.active import Budget, Strategy
+from lightdal.active import Budget
 from lightdal.active.results import Results, Run
 from lightdal.active.task import Setup, Task
 from lightdal.experiment.compare import compare
-from lightdal.experiment.runner import Plan
-from lightdal.experiment.strategies import HAND_MADE, NAMES
+from lightdal.experiment.runner import Plan, following
+from lightdal.experiment.strategies import HAND_MADE
 from lightdal.modules.fine_tuning import effort_named
 from lightdal.ranker import Ranker, load_ranker, shipped_ranker
 from lightdal.ranker.trial import CostRounds
@@ -72,16 +71,12 @@ class Cell:
         return 100 * estimate(score_at(run, cost, self.budget.unit) for run in runs).mean
 
 
-def in_rounds(strategy: Strategy, task: Task) -> Strategy:
-    return CostRounds(strategy, SHARES)
-
-
 def measured(task: Task, budget: Budget, ranker: Ranker, args: argparse.Namespace) -> Results:
     plan = Plan(budget, budget.total, effort_named(args.effort))
     strategies, runs = {**HAND_MADE, "ranker": ranker}, []
     for name in args.strategies:
         identity = ["rounds", ranker.identity() if name == "ranker" else name]
-        runner = plan.runner(name, partial(in_rounds, strategies[name]), identity)
+        runner = plan.runner(name, following(CostRounds(strategies[name], SHARES)), identity)
         once = task.untrained.pretrained and name in SEEDLESS_FROM_SOURCE
         seeds = 1 if once else args.seeds
         results = compare([task], [runner], seeds=seeds, out=args.out, effort=plan.effort)
@@ -154,7 +149,9 @@ def main() -> None:
     parser.add_argument("--targets", nargs="+", default=LEFT_OUT)
     parser.add_argument("--starts", nargs="+", default=["none"], help="source taggers")
     parser.add_argument("--units", nargs="+", default=["tokens"], choices=BUDGETS)
-    parser.add_argument("--strategies", nargs="+", default=STRATEGIES, choices=NAMES)
+    parser.add_argument(
+        "--strategies", nargs="+", default=STRATEGIES, choices=[*HAND_MADE, "ranker"]
+    )
     parser.add_argument("--effort", default="good", choices=["quick", "good", "best"])
     parser.add_argument("--seeds", type=int, default=4)
     parser.add_argument("--encoder")

@@ -4,6 +4,8 @@
 seed_everything: 0
 model:
   class_path: lightdal.DQNModule
+  init_args:
+    players: 2
 data:
   class_path: lightdal.TransferDataModule
   init_args:
@@ -14,7 +16,7 @@ data:
     jobs: 2
 trainer:
   default_root_dir: runs/bilingual
-  max_epochs: 20 # Episodes.
+  max_epochs: 15 # Of two episodes each.
   accelerator: cpu
   enable_progress_bar: false
   enable_model_summary: false

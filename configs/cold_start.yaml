@@ -6,7 +6,8 @@ model:
   class_path: lightdal.DQNModule
   init_args:
     fine_tune: false
-    target_window: 4 # The best of the whole pool are too much alike.
+    target_window: 6 # The best of the whole pool are its oddities.
+    shortlist: 20
     reward: log-loss
     reward_sentences: 400
 data:
@@ -16,13 +17,14 @@ data:
     sources: [sample/de]
     targets: [sample/nl, sample/es]
     head: rnn
+    effort: good # The RNN chooses, and a tagger on richer features starts from it.
     budget: 100
     query_size: 100
     seeds: 5
     jobs: 2
 trainer:
   default_root_dir: runs/cold_start
-  max_epochs: 15 # Episodes.
+  max_epochs: 10 # Episodes.
   accelerator: cpu
   enable_progress_bar: false
   enable_model_summary: false

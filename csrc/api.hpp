@@ -87,7 +87,28 @@ struct RefitProblem {
   const float* prior;
   double l2, tolerance;
   Index iterations;
-  const float* coupling = nullptr;  // (K, K), symmetric: see refit.hpp. Null: the identity
+  const float* coupling = nullptr;  // (K, K), symmetric: see likelihood.hpp. Null: the identity
+};
+
+// A text that is tagged again and again, and what retag.hpp remembers of it between the calls.
+struct Retagged {
+  static constexpr Index kVersions = 32;
+  Features features;
+  std::vector<Index> offsets;
+  Index calls = 0, renewed = 0;                      // The emissions that were computed, in tokens.
+  std::vector<float> versions{};                     // A ring of the latest weights and biases.
+  std::vector<std::uint8_t> version_of{};            // (tokens,)
+  std::vector<Index> tags{};                         // (tokens,)
+  std::vector<float> norms{}, emissions{}, hoped{};  // (tokens,), then (tokens, K)
+};
+
+// Window i is the `size` floats from i * step on. Sentence s has windows starts[s] to starts[s +
+// 1].
+struct Windows {
+  const float* values;
+  Index step, size;
+  const Index* starts;
+  Index sentences;
 };
 
 // Everywhere, threads == 0 means the default of threads.hpp.
@@ -98,6 +119,11 @@ struct Kernels {
   void (*emit)(const Features&, const float* weights, const float* bias, Index K, float* emissions,
                int threads);
   void (*refit)(const RefitProblem&, float* parameters, int threads);
+  void (*retag)(Retagged&, const Chain<float>&, const float* weights, const float* bias,
+                Index* tags, int threads);
+  void (*convolve)(const Windows&, const float* weights, Index F, float* largest, Index* where);
+  void (*convolve_back)(const Windows&, const Index* where, const float* upstream, Index F,
+                        float* gradient);
 
   void infer(const Chain<float>& c, const Batch<float>& b, const Outputs<float>& o, int n) const {
     infer32(c, b, o, n);

@@ -1,4 +1,4 @@
-// From Python objects to checked arrays; only this file and bindings.cpp know Python. No argument
+// From Python objects to checked arrays; only this file and the bindings know Python. No argument
 // may make a kernel read out of bounds, so whatever serves as an index is copied while the GIL is
 // held. The checks are here and not in Python because they would outlast a short sentence there.
 #pragma once
@@ -99,6 +99,15 @@ inline std::vector<Index> copy_offsets(py::handle given, Index tokens) {
   std::vector<Index> offsets = copy_integers("offsets", given, kAny, "(sentences + 1,)");
   check_offsets(offsets, tokens);
   return offsets;
+}
+
+// A new array in `slot` if it is wanted, and its memory or null.
+template <class T>
+T* output(bool wanted, py::object& slot, Shape shape) {
+  if (!wanted) return nullptr;
+  py::array_t<T> array{std::vector<py::ssize_t>(shape.begin(), shape.end())};
+  slot = array;
+  return array.mutable_data();
 }
 
 // Owns the memory that a Chain points into. A start or end of None is zero.

@@ -37,7 +37,8 @@ LIGHTDAL_INLINE Floats load_halves(const void* from) {
 
 }  // namespace
 
-const Kernels kAvx2{"avx2", infer<float>, infer<double>, emit, refit};
+const Kernels kAvx2{"avx2", infer<float>, infer<double>, emit,
+                    refit,  retag,        convolve,      convolve_back};
 
 }  // namespace lightdal
 

@@ -34,7 +34,8 @@ LIGHTDAL_INLINE Floats load_halves(const void* from) {
 
 }  // namespace
 
-const Kernels kAvx512{"avx512", infer<float>, infer<double>, emit, refit};
+const Kernels kAvx512{"avx512", infer<float>, infer<double>, emit,
+                      refit,    retag,        convolve,      convolve_back};
 
 }  // namespace lightdal
 

@@ -55,6 +55,7 @@ LIGHTDAL_INLINE Floats load_halves(const void* from) {
 
 }  // namespace
 
-const Kernels kBaseline{"baseline", infer<float>, infer<double>, emit, refit};
+const Kernels kBaseline{"baseline", infer<float>, infer<double>, emit,
+                        refit,      retag,        convolve,      convolve_back};
 
 }  // namespace lightdal

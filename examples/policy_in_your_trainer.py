@@ -17,7 +17,7 @@ for split, size in (("train", 200), ("dev", 50)):
 
 model = DQNModule()
 data = TransferDataModule(sources=[folder], encoder="hashed", budget=10)
-# An epoch is an episode. Two show the calls; a useful policy needs the configs' settings.
+# An epoch is an episode. Two show the calls; the configs play thirty.
 trainer = Trainer(max_epochs=2, accelerator="cpu", logger=False, enable_checkpointing=False)
 trainer.fit(model, datamodule=data)
 model.save_policy("runs/policy")

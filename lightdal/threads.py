@@ -2,11 +2,17 @@
 a choice of sentence, and so a whole curve. Our own kernels have no such dependence.
 """
 
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -17,3 +23,15 @@ def one_thread() -> Iterator[None]:
             torch.set_num_threads(1)
         stack.enter_context(threadpool_limits(1, "blas"))
         yield
+
+
+def side_by_side(calls: Sequence[Callable[[], T]]) -> list[T]:
+    """For calls that spend their time in our kernels, which let other threads run."""
+    others = [_helpers(os.getpid()).submit(call) for call in calls[1:]]
+    return [calls[0](), *(other.result() for other in others)]
+
+
+@cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """A forked process has none of its parent's threads."""
+    return ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1))

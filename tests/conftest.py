@@ -54,3 +54,13 @@ def small_task(small_corpus, private_environment):
     corpus = small_corpus("en", train=200)
     dataset = Dataset.checked("en", corpus.train, corpus.dev, corpus.test)
     return Setup("hashed", dimensions=48).prepare(dataset)[0]
+
+
+@pytest.fixture(params=["baseline", "avx2", "avx512"])
+def isa(request, monkeypatch):
+    from lightdal.crf import _native
+
+    if request.param not in _native.supported_isas():
+        pytest.skip(f"this CPU has no {request.param}")
+    monkeypatch.setenv("LIGHTDAL_ISA", request.param)
+    return request.param

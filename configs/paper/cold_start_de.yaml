@@ -6,7 +6,8 @@ model:
   class_path: lightdal.DQNModule
   init_args:
     fine_tune: false
-    target_window: 4 # The best of the whole pool are too much alike.
+    target_window: 6 # The best of the whole pool are its oddities.
+    shortlist: 20
     reward: log-loss
     reward_sentences: 1000
 data:
@@ -16,6 +17,7 @@ data:
     sources: [conll2002/nl]
     targets: [conll2003/de]
     head: rnn
+    effort: good # The RNN chooses, and a tagger on richer features starts from it.
     query_size: 200
     scheme: io
     reward_split: test # testb
@@ -25,7 +27,7 @@ data:
     jobs: 2
 trainer:
   default_root_dir: runs/paper/cold_start_de
-  max_epochs: 30 # Episodes.
+  max_epochs: 10 # Episodes.
   accelerator: cpu
   enable_progress_bar: false
   enable_model_summary: false

@@ -3,6 +3,8 @@
 seed_everything: 0
 model:
   class_path: lightdal.DQNModule
+  init_args:
+    players: 2
 data:
   class_path: lightdal.TransferDataModule
   init_args:
@@ -16,7 +18,7 @@ data:
     jobs: 2
 trainer:
   default_root_dir: runs/paper/multilingual_nl
-  max_epochs: 45 # Episodes.
+  max_epochs: 15 # Of two episodes each.
   accelerator: cpu
   enable_progress_bar: false
   enable_model_summary: false

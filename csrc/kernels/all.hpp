@@ -9,4 +9,7 @@
 #include "dense.hpp"
 #include "lbfgs.hpp"
 #include "evidence.hpp"
+#include "likelihood.hpp"
 #include "refit.hpp"
+#include "retag.hpp"
+#include "convolution.hpp"

@@ -21,7 +21,7 @@
 #include "../threads.hpp"
 
 #define LIGHTDAL_INLINE inline __attribute__((always_inline))
-#define LIGHTDAL_UNROLL _Pragma("GCC unroll 16")
+#define LIGHTDAL_UNROLL _Pragma("GCC unroll 24")
 
 namespace lightdal {
 

@@ -43,6 +43,7 @@ class Learner:
         self.order = rng.permutation(len(pool))  # One seed gives every strategy the same order.
         self.available = pool.lengths > 0
         self.labelled = np.empty(0, np.int64)
+        self.awaited: Ints = self.labelled  # Those of them whose tags have yet to come.
         self.tags: Ints = np.empty(0, np.int32)  # Of the labelled sentences' tokens, packed.
         self._features = np.empty((0, pool.values.shape[1]), np.float32)
         tagger.reset(rng)
@@ -63,7 +64,7 @@ class Learner:
     def expecting(self, ids: Ints) -> Self:
         """A view for choosing more, in which these are bought but their tags have yet to come."""
         later = copy.copy(self)
-        later.available = self.available.copy()
+        later.available, later.awaited = self.available.copy(), ids
         later._buy(ids, charge=True)
         return later
 

@@ -1,6 +1,7 @@
 """A dataset encoded, with the tagger that every strategy on it gets."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
@@ -11,6 +12,7 @@ from lightdal.active.dataset import Dataset
 from lightdal.active.expert import GoldExpert
 from lightdal.active.learner import Budget, Learner
 from lightdal.corpus import Corpus, Ints, Packed, TagSet
+from lightdal.crf._native import Retagger
 from lightdal.encoders import (
     DEFAULT_ENCODER,
     Encoded,
@@ -24,11 +26,13 @@ from lightdal.encoders.recipe import Recipe
 from lightdal.errors import InputError, require_count
 from lightdal.metrics import Scorer, Summary, summarise
 from lightdal.storage import fingerprint, prefixed
-from lightdal.taggers import Tagger, TextTagger, new_head
+from lightdal.taggers import CRFTagger, Tagger, TextTagger, new_head
 from lightdal.taggers.course import Course
 from lightdal.taggers.text import Head, TaggerFactory, head_class, require_shared_labels
 
 DIMENSIONS = 256
+TOKENS_PER_TAG, NARROW = 200, 100
+"""With fewer tokens or features, bounding how far emissions have moved costs more than they do."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +53,20 @@ class Split:
 
     def score(self, tagger: Tagger) -> float:
         return self.scorer(tagger.predict(self.features).best_tags())
+
+    def rescorer(self) -> Callable[[Tagger], float]:
+        """`score`, for a tagger that changes a little between calls."""
+        features, tags = self.features, len(self.tagset)
+        if len(features.values) < TOKENS_PER_TAG * tags or features.values.shape[1] < NARROW:
+            return self.score
+        retagger = Retagger(features.values, features.offsets, tags)
+
+        def rescore(tagger: Tagger) -> float:
+            if type(tagger) is not CRFTagger:
+                return self.score(tagger)
+            return self.scorer(retagger.tags(tagger.model, None))
+
+        return rescore
 
     def summary(self, tagger: Tagger) -> Summary:
         return self.summary_of(tagger.predict(self.features).best_tags())

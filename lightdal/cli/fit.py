@@ -10,10 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-from lightning import LightningDataModule, LightningModule
+from lightning import LightningDataModule, LightningModule, Trainer
 from lightning.pytorch.callbacks import ModelCheckpoint
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
-from lightning.pytorch.utilities.model_helpers import is_overridden
 
 from lightdal.cli.configs import brief_complaint, resolve_configs
 from lightdal.cli.fit_help import example, parser_kwargs
@@ -44,40 +43,63 @@ class Parser(LightningArgumentParser):
 
 
 class CLI(LightningCLI):
-    def init_parser(self, **kwargs: Any) -> LightningArgumentParser:
-        parser = super().init_parser(**kwargs)
-        parser.prog = "lightdal"
-        return parser
+    """Builds the trainer and the modules for one command, which `carry_out` then runs."""
 
-    def _parse_ckpt_path(self) -> None:
-        """Lightning's own lets a checkpoint override flags, and imports the class that it names."""
-        config = self.config[self.config.subcommand]
+    def __init__(self, command: str) -> None:
+        self.command = command
+        with _blaming_the_config():
+            super().__init__(
+                LightningModule,
+                LightningDataModule,
+                subclass_mode_model=True,
+                subclass_mode_data=True,
+                auto_configure_optimizers=False,
+                save_config_kwargs={"overwrite": True},
+                parser_kwargs=parser_kwargs(command),
+                parser_class=Parser,
+                run=False,
+            )
+
+    def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        skipped = set[Any](self.subcommands()[self.command])
+        self.options = parser.add_method_arguments(Trainer, self.command, skip=skipped)
+
+    def parse_arguments(self, parser: LightningArgumentParser, args: object) -> None:
+        self.config = parser.parse_args(sys.argv[2:])
+
+    def before_instantiate_classes(self) -> None:
+        config = self.config
+        if "://" in str(root := config.trainer.default_root_dir):
+            raise InputError(f"{root} is a URL: the output goes to a local folder")
         if config.ckpt_path and config.model:
             saved = saved_arguments(str(config.ckpt_path), config.model, sys.argv)
             for name, value in saved.items():
                 config.model[f"init_args.{name}"] = value
 
-    def _set_seed(self) -> None:
-        with _blaming_the_config():
-            super()._set_seed()
-
-    def instantiate_classes(self) -> None:
-        if "://" in str(root := self._get(self.config, "trainer.default_root_dir")):
-            raise InputError(f"{root} is a URL: the output goes to a local folder")
-        with _blaming_the_config():
-            super().instantiate_classes()
-
     def after_instantiate_classes(self) -> None:
-        if not is_overridden(f"{STEPS[str(self.subcommand)]}_step", self.model, LightningModule):
-            raise InputError(f"{type(self.model).__name__} has nothing to {self.subcommand}")
+        step = f"{STEPS[self.command]}_step"
+        if getattr(type(self.model), step) is getattr(LightningModule, step):
+            raise InputError(f"{type(self.model).__name__} has nothing to {self.command}")
         self.out = output_folder(Path(self.trainer.default_root_dir))
         for callback in self.trainer.checkpoint_callbacks:
             if isinstance(callback, ModelCheckpoint) and callback.dirpath is None:
                 callback.dirpath = str(self.out.resolve() / "checkpoints")
 
-    def _run_subcommand(self, subcommand: str) -> None:
+    def carry_out(self) -> None:
+        fitting = self.command == "fit"
+        last = self.out / "checkpoints" / "last.ckpt"
+        if fitting and self.trainer.is_global_zero and last.exists() and not self.config.ckpt_path:
+            log.info("Starting afresh. To go on from the earlier run, add %s", _resuming(last))
+        options = {name: self.config_init[name] for name in self.options}
+        with self._explaining():
+            getattr(self.trainer, self.command)(self.model, datamodule=self.datamodule, **options)
+            if fitting and self.trainer.is_global_zero and hasattr(self.model, "conclude"):
+                self.model.conclude(self.datamodule, self.out)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
         try:
-            super()._run_subcommand(subcommand)
+            yield
         except (KeyboardInterrupt, SystemExit) as stop:  # Lightning answers Ctrl-C with exit(1).
             if isinstance(stop, SystemExit) and not isinstance(stop.__context__, KeyboardInterrupt):
                 raise
@@ -91,18 +113,9 @@ class CLI(LightningCLI):
             ) from None
 
     def _advice(self) -> list[str]:
-        savers = self.trainer.checkpoint_callbacks if self.subcommand == "fit" else []
+        savers = self.trainer.checkpoint_callbacks if self.command == "fit" else []
         paths = [path for saver in savers if (path := getattr(saver, "best_model_path", ""))]
         return [f"To go on, add {_resuming(path)}" for path in paths[:1]]
-
-    def before_fit(self) -> None:
-        last = self.out / "checkpoints" / "last.ckpt"
-        if self.trainer.is_global_zero and last.exists() and not self.config.fit.ckpt_path:
-            log.info("Starting afresh. To go on from the earlier run, add %s", _resuming(last))
-
-    def after_fit(self) -> None:
-        if self.trainer.is_global_zero and hasattr(self.model, "conclude"):
-            self.model.conclude(self.datamodule, self.out)
 
 
 def run(command: str, arguments: list[str]) -> None:
@@ -115,16 +128,7 @@ def run(command: str, arguments: list[str]) -> None:
     # DDP starts its other ranks from sys.argv.
     before, sys.argv = sys.argv, [sys.argv[0], command, *resolve_configs(arguments)]
     try:
-        CLI(
-            LightningModule,
-            LightningDataModule,
-            subclass_mode_model=True,
-            subclass_mode_data=True,
-            auto_configure_optimizers=False,
-            save_config_kwargs={"overwrite": True},
-            parser_kwargs=parser_kwargs(command),
-            parser_class=Parser,
-        )
+        CLI(command).carry_out()
     except Exception as error:
         if isinstance(error, OSError | MemoryError) or not _raised_by_lightning(error):
             raise

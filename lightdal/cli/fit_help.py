@@ -19,12 +19,13 @@ def parser_kwargs(command: str) -> dict[str, Any]:
         f"{LIGHTNING_COMMANDS[command].capitalize()}. --config takes a file, or one of "
         f"{', '.join(packaged_configs())}. Add --print_config to see a config's options."
     )
-    texts = {
+    return {
+        "prog": "lightdal",
         "usage": f"lightdal {command} --config NAME [options]",
         "description": textwrap.fill(about, 79),
         "epilog": f"example:\n  {example(command)}",
+        "formatter_class": _Formatter,
     }
-    return {"formatter_class": _Formatter, command: texts}
 
 
 def example(command: str) -> str:

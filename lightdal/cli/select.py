@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--budget", metavar="N", type=int, required=True, help="the most that the batch may hold")
     add("--unit", metavar="U", default="sentences", help="sentences (default) or tokens")
     add("--strategy", metavar="S", help="as in simulate (default: ranker)")
-    add("--policy", metavar="DIR", help="a trained PAL policy, or a ranker of your own")
+    add("--policy", metavar="DIR", help="a PAL policy or a ranker, in place of the shipped one")
     add("--format", metavar="F", help=FORMAT_HELP)
     add("--out", metavar="FILE", required=True, help="where to write")
     add("--release", action="store_true", help="first put back the sentences that are still out")

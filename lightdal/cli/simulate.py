@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--dimensions", "N", "principal components to keep (default: 256)", type=int)
     add("--head", "KIND", "the tagger: crf (default) or rnn")
     add("--source-tagger", "DIR", "start from this saved tagger, or from `shipped`")
-    add("--policy", "DIR", "a saved policy: for pal, or a ranker in place of the shipped one")
+    add("--policy", "DIR", "a PAL policy or a ranker, in place of the shipped one")
     add(
         "--guide",
         "G",

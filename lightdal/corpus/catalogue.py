@@ -2,6 +2,7 @@
 
 # ruff: noqa: E501
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 GITHUB = "https://raw.githubusercontent.com"
@@ -110,3 +111,9 @@ CATALOGUE = {
         },
     ),
 }
+
+
+def credits_of(names: Iterable[str]) -> dict[str, str]:
+    """Who labelled those of the corpora that are in the catalogue, and on what terms."""
+    known = {name: CATALOGUE[name] for name in names if name in CATALOGUE}
+    return {name: f"{each.credit}, {each.licence}" for name, each in known.items()}

@@ -70,6 +70,12 @@ def compare(
     )
 
 
+def finished_run(task: Task, runner: StrategyRunner, seed: int, out: Path) -> Run:
+    """One run: as it was kept under `out`, or else made now."""
+    path = _record(out, task, runner, seed)
+    return _finished(path) or _run(task, runner, seed, path)
+
+
 def _run(task: Task, runner: StrategyRunner, seed: int, path: Path | None) -> Run:
     run = Run(runner.name, runner.sources, task.name, seed, runner.settings, curve=[])
     with one_thread():

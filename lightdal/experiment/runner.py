@@ -1,13 +1,14 @@
-"""One side of a comparison, and the run that a sentence-level strategy makes."""
+"""How one strategy of a comparison is run, and the run that a sentence-level one makes."""
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from lightdal.active import Budget, Strategy, active_learning
+from lightdal.active import Budget, GoldExpert, Learner, Strategy, active_learning
 from lightdal.active.results import Point, Results, Run
 from lightdal.active.task import Task
 from lightdal.corpus import Ints
@@ -16,6 +17,8 @@ from lightdal.experiment.effort import Good
 from lightdal.metrics import Summary
 
 EXAMPLES = 5
+Labelling = Callable[[Task, Learner, GoldExpert, int, list[str]], Iterator[Ints]]
+"""Spends a learner's budget in batches of a size, yields each, and may add to the run's notes."""
 
 
 @dataclass(frozen=True)
@@ -45,13 +48,12 @@ class Plan:
     def runner(
         self,
         name: str,
-        strategy: Callable[[Task], Strategy],
+        labelling: Labelling,
         identity: object = None,
         sources: list[str] | None = None,
     ) -> StrategyRunner:
-        """`strategy` makes a fresh strategy for each run."""
         identity = None if identity is None else [identity, repr(self)]
-        return StrategyRunner(name, partial(self._run, strategy), identity, sources or [])
+        return StrategyRunner(name, partial(self._run, labelling), identity, sources or [])
 
     def describe(self, results: Results, task: Task) -> None:
         results.unit, results.budget = self.budget.unit, self.budget.total
@@ -59,11 +61,11 @@ class Plan:
         results.setup |= {"head": head, "query_size": self.query_size}
         results.setup["effort"] = self.effort.name if self.effort else "quick"
 
-    def _run(self, make_strategy: Callable[[Task], Strategy], task: Task, run: Run) -> None:
-        strategy = make_strategy(task)
+    def _run(self, labelling: Labelling, task: Task, run: Run) -> None:
         learner, expert = task.start(self.budget, np.random.default_rng(run.seed))
-        for _ in active_learning(learner, strategy, expert, self.query_size):
-            score = np.nan if self.effort else task.test.score(learner.tagger)
+        rescore = task.test.rescorer()
+        for _ in labelling(task, learner, expert, self.query_size, run.notes):
+            score = np.nan if self.effort else rescore(learner.tagger)
             run.curve.append(Point(expert.sentences, expert.tokens, expert.queries, score))
         if not run.curve:
             run.curve.append(Point(0, 0, 0, 0.0))
@@ -72,7 +74,6 @@ class Plan:
         else:
             finish(run, task.test.summary(learner.tagger))
         run.chosen = learner.labelled.tolist()
-        run.notes += getattr(strategy, "report_notes", [])
         if learner.left and not learner.available.any():
             run.notes.append("The pool ran out before the budget: all of it was labelled.")
         if run.seed == 0 and run.chosen:
@@ -90,6 +91,23 @@ class Plan:
             predicted = effort.predictions(task, chosen[: point.sentences], run.seed)
             point.score = task.test.scorer(predicted)
         finish(run, task.test.summary_of(predicted))
+
+
+def following(strategy: Strategy) -> Labelling:
+    """Each run gets a fresh copy of the strategy."""
+    return partial(_following, strategy)
+
+
+def _following(
+    original: Strategy,
+    task: Task,
+    learner: Learner,
+    expert: GoldExpert,
+    size: int,
+    notes: list[str],
+) -> Iterator[Ints]:
+    yield from active_learning(learner, strategy := copy.deepcopy(original), expert, size)
+    notes += getattr(strategy, "report_notes", [])
 
 
 def finish(run: Run, summary: Summary) -> None:

@@ -18,8 +18,8 @@ from lightdal.experiment.compare import compare
 from lightdal.experiment.effort import Good
 from lightdal.experiment.guidance import Guidance
 from lightdal.experiment.publish import publish
-from lightdal.experiment.runner import Plan, StrategyRunner
-from lightdal.experiment.strategies import NAMES, UNCOUNTED_REWARDS, pal_runner, runner
+from lightdal.experiment.runner import Plan
+from lightdal.experiment.strategies import NAMES, UNCOUNTED_REWARDS, pal_policy, pal_runner, runner
 from lightdal.experiment.token_level import LEARNERS, learner_plans, require_gates, sweep
 from lightdal.experiment.workers import require_jobs
 from lightdal.leaqi.guides.named import GuideLike
@@ -28,7 +28,7 @@ from lightdal.taggers.own_encoder import require_tunable
 from lightdal.taggers.text import Effort, TaggerFactory, load_source
 
 log = logging.getLogger(__name__)
-STRATEGIES = (*NAMES, "pal", *LEARNERS)
+STRATEGIES = (*NAMES, *LEARNERS)
 BUDGET = 200
 
 
@@ -89,10 +89,10 @@ def simulate(
         log.info("Only pal uses the dev split, so it is not read")
         dev = None
     ranker = None if "pal" in others else policy
-    runners = [
-        _pal(plan, setup, policy, dev is not None) if each == "pal" else runner(each, plan, ranker)
-        for each in others
-    ]
+    runners = [runner(each, plan, ranker) for each in others if each != "pal"]
+    if "pal" in others:
+        pal = pal_policy(policy, setup.open_encoder())
+        runners.insert(others.index("pal"), pal_runner(pal, plan, fine_tune=dev is not None))
     _require_distinct([*(runner.name for runner in runners), *names])
     b, threshold = sweep(b), sweep(threshold)
     learners = [entry for name in names for entry in learner_plans(name, budget, b, threshold)]
@@ -156,16 +156,6 @@ def _delivering(effort: Effort) -> Good | None:
     from lightdal.modules.fine_tuning import Best  # Loads Lightning.
 
     return Best()
-
-
-def _pal(plan: Plan, setup: Setup, policy: PathLike | None, has_dev: bool) -> StrategyRunner:
-    if policy is None:
-        raise InputError("pal needs --policy DIR, as `lightdal fit --config bilingual.yaml` writes")
-    from lightdal.pal.policy import load_policy  # Loads torch.
-
-    loaded = load_policy(policy)
-    loaded.require_encoder(setup.open_encoder())
-    return pal_runner(loaded, plan, fine_tune=has_dev)
 
 
 def _require_distinct(names: Sequence[str]) -> None:

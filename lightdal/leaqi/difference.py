@@ -1,10 +1,17 @@
 """The difference classifier: would the expert disagree with the guide here?"""
 
+from typing import TYPE_CHECKING, Any, TypeVar
+
 import numpy as np
 from scipy.special import expit
 
 from lightdal.corpus import Bools, Floats, Ints
 from lightdal.leaqi.descent import Descent
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Array = TypeVar("Array", Floats, "Tensor")
 
 
 class Difference:
@@ -18,17 +25,19 @@ class Difference:
 
     def scores(self, states: Floats, suggested: Ints) -> Floats:
         """The log-odds of disagreement."""
-        return _scores(self.descent.weights, states, suggested)
+        return log_odds(self.descent.weights, states, suggested)
 
     def learn(self, states: Floats, suggested: Ints, disagreed: Bools, examples: int) -> None:
         blocks = self.descent.point
         errors = np.zeros((len(blocks), len(states)), np.float32)
         errors[suggested, np.arange(len(states))] = (
-            expit(_scores(blocks, states, suggested)) - disagreed
+            expit(log_odds(blocks, states, suggested)) - disagreed
         )
         gradient = np.column_stack([errors @ states, errors.sum(1)])
         self.descent.step(gradient / len(states), examples)
 
 
-def _scores(blocks: Floats, states: Floats, suggested: Ints) -> Floats:
-    return np.einsum("nd,nd->n", states, blocks[suggested, :-1]) + blocks[suggested, -1]
+def log_odds(blocks: Array, states: Array, suggested: Any) -> Array:
+    """The classifier itself, for NumPy's arrays and torch's tensors alike."""
+    own = blocks[suggested]
+    return (states * own[..., :-1]).sum(-1) + own[..., -1]

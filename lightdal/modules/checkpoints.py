@@ -7,7 +7,7 @@ from torch import distributed
 from lightdal.errors import InputError
 
 T = TypeVar("T")
-FORMAT = 1
+FORMAT = 2
 
 
 def store(checkpoint: dict[str, Any], **parts: Any) -> None:

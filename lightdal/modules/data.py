@@ -32,6 +32,7 @@ from lightdal.threads import one_thread
 
 log = logging.getLogger(__name__)
 SplitName = Literal["dev", "test"]
+MOST_STEPS = 10**6
 SAMPLE_NOTE = (
     "The bundled sample's figures say nothing about real text. "
     "For real corpora, add: --data.sources '[uner/da_ddt]' --data.targets '[uner/pt_bosque]'"
@@ -170,8 +171,8 @@ class TransferDataModule(LightningDataModule):
         log.info("CRF kernels: %s", crf.isa())
 
     def train_dataloader(self) -> range:
-        """A step is a label, which costs at least 1. Nothing is fetched ahead of the learner."""
-        return range(self.plan.budget.total)
+        """A step is a label. The module ends the epoch, and nothing is fetched ahead of it."""
+        return range(MOST_STEPS)
 
     def test_dataloader(self) -> range:
         return range(1)

@@ -11,6 +11,7 @@ from torchmetrics.classification import BinaryStatScores
 
 from lightdal.active.task import DIMENSIONS
 from lightdal.errors import InputError, require_count, require_range
+from lightdal.leaqi.difference import log_odds
 from lightdal.modules import checkpoints
 
 
@@ -55,9 +56,7 @@ class DifferenceModule(LightningModule):
             )
         if len(unknown := suggested[(suggested < -1) | (suggested >= tags)]):
             raise InputError(f"the guide's tag {int(unknown[0])} does not fit num_tags={tags}")
-        blocks = self.blocks[suggested.long()]
-        scores = (states * blocks[..., :-1]).sum(-1) + blocks[..., -1]
-        return scores.masked_fill(suggested < 0, torch.inf)
+        return log_odds(self.blocks, states, suggested.long()).masked_fill(suggested < 0, torch.inf)
 
     def training_step(self, batch: Sequence[Tensor], batch_idx: int) -> Tensor:
         scores, disagreed = self._answered(batch)

@@ -1,7 +1,8 @@
-"""PAL's Algorithm 1 as a LightningModule: an epoch is an episode, and a step is a label."""
+"""Drives PAL's algorithms. In an epoch each player plays an episode, and in a step buys a label."""
 
 import os
 from dataclasses import fields, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 import torch
 from lightning import Callback
 
-from lightdal.errors import InputError
+from lightdal.active import Budget
+from lightdal.errors import InputError, require_count
 from lightdal.experiment.strategies import UNCOUNTED_REWARDS, pal_runner
 from lightdal.modules import checkpoints
 from lightdal.modules.data import TransferDataModule
@@ -18,24 +20,34 @@ from lightdal.modules.transfer import TransferModule
 from lightdal.pal.dqn import DQN
 from lightdal.pal.episode import Episode
 from lightdal.pal.policy import Policy, load_policy
-from lightdal.pal.settings import RewardKind, Selection, Settings
+from lightdal.pal.settings import RewardKind, Selection, Settings, StateKind
+from lightdal.ranker import shipped_ranker
+from lightdal.ranker.trial import transfers
+from lightdal.threads import side_by_side
 
 
 class DQNModule(TransferModule):
     """PAL's policy. Train it with a `TransferDataModule`.
 
     Args:
+        state: What the network sees: the `paper`'s words and marginals, the `ranker`'s measures,
+            or `both`. By default the ranker's, or without `summary` the paper's.
+        imitate: Start by scoring the ranker's measures as the shipped ranker does.
+        players: Episodes played side by side, on as many cores as there are.
+        token_budget: Every other episode of a source has a budget of so many tokens, so that the
+            policy serves both units.
+        transfer: Also play episodes that start from the tagger of another source.
         selection: `best` labels the best sentence of each window of the stream; `greedy`, the
             paper's rule, labels whenever Q(label) exceeds Q(skip).
         window: Sentences read per label in training under `best`.
-        target_window: The same on a target. By default the pool is shared evenly among the labels.
-            A small one keeps a large batch varied.
+        target_window: The same on a target. By default the pool is shared among the labels.
         shortlist: The best skipped sentences, scored again with each window on a target.
         summary: Add length, entropy, expected entities and budget spent to the paper's state.
         content_dimensions: Principal components of each word that the content CNN sees.
         reward: The held-out score whose change is the reward. `f1` equals `seqeval`, faster.
         reward_sentences: Use only so many of the held-out sentences.
-        scale_rewards: Scale up late rewards, which are tiny beside the first few.
+        scale_rewards: Scale up late rewards, which are tiny beside the first few. On a budget
+            in tokens, also make them rewards per token.
         gamma: The discount per sentence read.
         target_rate: How fast the target network follows; 1 for none.
         epsilon: The chance of a random choice once training has settled. It starts at 1.
@@ -73,14 +85,23 @@ class DQNModule(TransferModule):
         fine_tune: bool = True,
         policy: str | None = None,
         seed: int | None = None,
+        state: StateKind | None = None,
+        imitate: bool = True,
+        players: int = 1,
+        token_budget: int | None = None,
+        transfer: bool = False,
     ) -> None:
         super().__init__()
         policy = policy and os.fspath(policy)  # A `weights_only` checkpoint refuses a Path.
         self.save_hyperparameters(logger=False)
         self.hparams["policy"] = policy
         self.automatic_optimization = False
-        self.settings = Settings(**{f.name: self.hparams[f.name] for f in fields(Settings)})
-        self.fine_tune = fine_tune
+        given = dict(self.hparams, state=state or ("ranker" if summary else "paper"))
+        self.settings = Settings(**{f.name: given[f.name] for f in fields(Settings)})
+        require_count("players", players)
+        self.fine_tune, self.imitate, self.players = fine_tune, imitate, players
+        self.transfer = transfer
+        self.other_budgets = [] if token_budget is None else [Budget(token_budget, "tokens")]
         self.seed = seed_of(seed)
         self._policy: Policy | None = None
         if policy:
@@ -108,12 +129,20 @@ class DQNModule(TransferModule):
         if self._policy:
             self._policy.require_encoder(self._data.encoder)
         if stage == "fit":
-            sources = self._data.source_tasks
-            start = self._policy or Policy.untrained(sources, self.settings, self.seed)
-            shape = {n: getattr(start.settings, n) for n in ("summary", "content_dimensions")}
+            sources, imitated = self._data.source_tasks, shipped_ranker() if self.imitate else None
+            start = self._policy or Policy.untrained(sources, self.settings, self.seed, imitated)
             names = list(dict.fromkeys(start.sources + [task.name for task in sources]))
-            self._adopt(replace(start, settings=replace(self.settings, **shape), sources=names))
-            self._contents = [self.policy.content(task.pool.encoded) for task in sources]
+            self._train(replace(start, sources=names))
+
+    def _train(self, policy: Policy) -> None:
+        """The policy keeps the settings that shape its network, and takes our others."""
+        shape = {n: getattr(policy.settings, n) for n in ("state", "summary", "content_dimensions")}
+        self._adopt(replace(policy, settings=replace(self.settings, **shape)))
+        tasks, budgets = self._data.source_tasks, [self._data.plan.budget, *self.other_budgets]
+        if self.transfer:
+            tasks = [*tasks, *transfers(tasks, self._data.sources)]
+        sources = [(task, policy.words(task.pool.encoded, task.tagset)) for task in tasks]
+        self._games = [(*source, budget) for budget in budgets for source in sources]
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return self.dqn.optimizer()
@@ -122,40 +151,36 @@ class DQNModule(TransferModule):
         return SimulationProgress("Episodes")
 
     def on_train_epoch_start(self) -> None:
-        # Sources take turns, across ranks too. Nothing random outlives an episode.
-        tasks = self._data.source_tasks
-        turn = (self.current_epoch * self.trainer.world_size + self.global_rank) % len(tasks)
-        rng = np.random.default_rng([self.seed, self.global_rank, self.current_epoch])
-        self._episode = Episode(
-            self.dqn,
-            self.policy.tagset,
-            tasks[turn],
-            self._contents[turn],
-            self._data.plan.budget,
-            self.current_epoch,
-            rng,
-        )
+        # Sources take turns, across players and ranks too. Nothing random outlives an epoch.
+        epoch, seats = self.current_epoch, self.trainer.world_size * self.players
+        self._episodes = []
+        for seat in range(self.global_rank * self.players, (self.global_rank + 1) * self.players):
+            game = self._games[(epoch * seats + seat) % len(self._games)]
+            rng = np.random.default_rng([self.seed, seat, epoch])
+            self._episodes.append(Episode(self.policy, *game, epoch * seats, rng))
+        self._rng = np.random.default_rng([self.seed, self.global_rank, epoch, 1])
+        self._losses: list[float] = []
 
     def on_train_batch_start(self, batch: int, batch_idx: int) -> int | None:
-        # A rank whose episode is over goes on learning from its replay until all are.
-        over = self.trainer.strategy.reduce_boolean_decision(self._episode.done, all=True)
-        return -1 if over else None
+        # A rank whose episodes are over goes on learning from its replay until all are.
+        done = all(episode.done for episode in self._episodes)
+        return -1 if self.trainer.strategy.reduce_boolean_decision(done, all=True) else None
 
     def training_step(self, batch: int, batch_idx: int) -> None:
-        self._episode.step()
+        for transitions in side_by_side([episode.step for episode in self._episodes]):
+            self.dqn.replay.add(transitions)
         optimizer: Any = self.optimizers()
-        for _ in range(self.settings.updates_after(batch_idx + 1)):
-            loss = self.dqn.loss(self._episode.rng)
-            optimizer.zero_grad()
-            self.manual_backward(loss)
-            optimizer.step()
-            self.dqn.track()
-            self._episode.losses.append(loss.item())
+        new, labels = self.players, self.players * (batch_idx + 1)
+        self._losses += self.dqn.learn(optimizer, new, labels, self._rng, self.manual_backward)
 
     def on_train_epoch_end(self) -> None:
-        self.history += checkpoints.of_each_rank(row := self._episode.summary())
+        loss = float(np.mean(self._losses or 0))
+        shared = {"episode": self.current_epoch, "loss": loss}
+        rows = [shared | episode.summary() for episode in self._episodes]
+        self.history += chain.from_iterable(checkpoints.of_each_rank(rows))
         for name in ("score", "acceptance", "tokens", "loss", "epsilon"):
-            self.log(f"episode/{name}", float(row[name]), sync_dist=True, batch_size=1)
+            mean = float(np.mean([row[name] for row in rows]))
+            self.log(f"episode/{name}", mean, sync_dist=True, batch_size=1)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         settings, arrays = self.policy.state()
@@ -173,7 +198,12 @@ class DQNModule(TransferModule):
         policy = Policy.restored(saved["policy"], arrays)
         if self._trainer is None or self.trainer.state.fn != "fit":
             self._adopt(policy)
-        elif not policy.sees_like(self.policy):
+        elif policy.continues_as(self.policy) and self.hparams["state"] in (
+            None,
+            policy.settings.state,
+        ):
+            self._train(policy)
+        else:
             raise InputError(
                 f"the checkpoint was trained on {', '.join(policy.sources)} with the encoder "
                 f"{policy.encoder}: resume with the same data and options. To go on with others, "

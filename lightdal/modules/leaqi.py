@@ -49,7 +49,6 @@ class LeaqiModule(LightningModule):
     ) -> None:
         super().__init__()
         self.save_hyperparameters(logger=False)
-        self.automatic_optimization = False
         self.settings = ImitationSettings(b=b, risk=risk, tasting=tasting)
         self.seed = seed_of(seed)
         self._stream: Pass | None = None
@@ -101,9 +100,9 @@ class LeaqiModule(LightningModule):
             self._identity: str = identity
             self._restore()
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        """The learner takes its own steps, but Lightning counts and checkpoints by this one's."""
-        return torch.optim.SGD([torch.zeros(1)])
+    def configure_optimizers(self) -> None:
+        """The learner takes its own steps, in NumPy. Lightning remarks on that."""
+        warnings.filterwarnings("ignore", ".*(configure_optimizers|training_step)` returned `None`")
 
     def configure_callbacks(self) -> Callback:
         return _Sentences("Sentences")
@@ -117,8 +116,6 @@ class LeaqiModule(LightningModule):
             values = {"score": point.score, "queries": point.queries, **point.extra}
             for logger in self.loggers:  # Each point, whatever `log_every_n_steps` says.
                 logger.log_metrics({f"pass/{k}": x for k, x in values.items()}, self.global_step)
-        optimizer: Any = self.optimizers()
-        optimizer.step()
 
     def test_step(self, batch: int, batch_idx: int) -> None:
         if not self.stream.position:
@@ -167,12 +164,6 @@ class LeaqiModule(LightningModule):
 
 class _Sentences(SimulationProgress):
     """The one epoch is long, so its steps are shown."""
-
-    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
-        super().on_train_start(trainer, module)
-        self._held.enter_context(warnings.catch_warnings())
-        # It warns that a checkpoint has the state after the step, which is what resuming needs.
-        warnings.filterwarnings("ignore", "Using ModelCheckpoint with manual optimization")
 
     def on_train_batch_end(self, *args: Any) -> None:
         self._advance(1)

@@ -99,9 +99,10 @@ class TaggerModule(LightningModule):
         warnings.filterwarnings("ignore", "You have overridden `transfer_batch_to_device` in `Li")
         if stage != "fit":
             return
-        # The tags and the projection come from the data, which Lightning shows no sooner than
-        # after the optimiser is made.
-        loaders = loaders_in(self.trainer.fit_loop._data_source.dataloader())
+        # The tags and the projection come from the data, which Lightning would load only after
+        # the optimiser is made.
+        self.trainer.fit_loop.setup_data()
+        loaders = loaders_in(self.trainer.train_dataloader)
         if len(loaders) != 1:
             raise InputError("train on one DataLoader: ConcatDataset joins several datasets")
         sentences = labelled(self._read(items_of(loaders[0])), "the training data")

@@ -1,6 +1,7 @@
 """Deep Q-learning: the paper's equation 2, with a target network."""
 
 import copy
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -25,12 +26,32 @@ class DQN(nn.Module):
 
     def optimizer(self) -> torch.optim.Optimizer:
         # The content's 160,000 weights could learn the rewards' noise by heart: decay damps them.
-        damped = self.network.content_to_hidden.weight
+        free = dict(self.network.named_parameters())
+        damped = [free.pop("content_to_hidden.weight")] if self.settings.convolves else []
         groups: list[dict[str, Any]] = [
-            {"params": [p for p in self.network.parameters() if p is not damped]},
-            {"params": [damped], "weight_decay": self.settings.content_decay},
+            {"params": list(free.values())},
+            {"params": damped, "weight_decay": self.settings.content_decay},
         ]
         return torch.optim.AdamW(groups, self.settings.learning_rate, weight_decay=0, fused=True)
+
+    def learn(
+        self,
+        optimizer: torch.optim.Optimizer,
+        new_labels: int,
+        all_labels: int,
+        rng: np.random.Generator,
+        backward: Callable[[Tensor], object] = Tensor.backward,
+    ) -> list[float]:
+        """Take the gradient steps that the new labels of a run are due, and return their losses."""
+        rate, losses = self.settings.updates_per_label, []
+        for _ in range(int(all_labels * rate) - int((all_labels - new_labels) * rate)):
+            loss = self.loss(rng)
+            optimizer.zero_grad()
+            backward(loss)
+            optimizer.step()
+            self._track()
+            losses.append(loss.item())
+        return losses
 
     def loss(self, rng: np.random.Generator) -> Tensor:
         """Of Q(s, a) against r + gamma max Q'(s', a'), on a batch from the replay."""
@@ -45,7 +66,7 @@ class DQN(nn.Module):
         )
 
     @torch.no_grad()
-    def track(self) -> None:
+    def _track(self) -> None:
         """Move the target network towards the learning one."""
         for mean, latest in zip(self.target.parameters(), self.network.parameters(), strict=True):
             mean.lerp_(latest, self.settings.target_rate)

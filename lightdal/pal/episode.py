@@ -4,52 +4,49 @@ from typing import Any
 
 import numpy as np
 
-from lightdal.active import Budget, active_learning
+from lightdal.active import Budget
 from lightdal.active.task import Task
-from lightdal.corpus import Packed, TagSet
-from lightdal.pal.agent import Explorer
-from lightdal.pal.dqn import DQN
+from lightdal.pal.algorithms import learn_policy
+from lightdal.pal.policy import Policy
+from lightdal.pal.replay import Transition
 from lightdal.pal.reward import Reward
-from lightdal.pal.state import translation
+from lightdal.pal.state import Observer, Words
+from lightdal.pal.stream import TrainingStream
 
 EPSILON_DECAY = 0.7
-"""Per episode. It does not depend on how many are planned, so a run can be extended."""
+"""Per episode `played` before. It does not depend on how many are planned, so a run can be extended."""
 
 
 class Episode:
     def __init__(
         self,
-        dqn: DQN,
-        policy_tagset: TagSet,
+        policy: Policy,
         task: Task,
-        content: Packed,
+        words: Words | None,
         budget: Budget,
-        number: int,
+        played: int,
         rng: np.random.Generator,
     ) -> None:
-        self.task, self.number, self.rng = task, number, rng
+        self.task, self.done = task, False
         self.learner, self.expert = task.start(budget, rng)
-        reward = Reward(task.held_out, dqn.settings)
-        self.agent = Explorer(dqn, content, translation(task.tagset, policy_tagset), reward)
-        self.agent.epsilon = max(dqn.settings.epsilon, EPSILON_DECAY**number)
-        self.losses: list[float] = []
-        self._loop = active_learning(self.learner, self.agent, self.expert)
+        settings = policy.settings
+        observe = Observer(words, ranked=settings.ranked)
+        self.stream = TrainingStream(policy.network, observe, settings, len(task.pool.gold))
+        self.stream.epsilon = max(settings.epsilon, EPSILON_DECAY**played)
+        reward = Reward(task.held_out, settings)
+        self._labels = learn_policy(self.learner, self.expert, self.stream, reward)
 
-    @property
-    def done(self) -> bool:
-        return not len(self.learner.candidates())
-
-    def step(self) -> None:
-        """Read on to the next label, learn it, and store its reward. Does nothing once done."""
-        next(self._loop, None)
+    def step(self) -> list[Transition]:
+        """Make one more decision. There is nothing once the episode is done."""
+        transitions = next(self._labels, [])
+        self.done = not transitions or transitions[-1].final
+        return transitions
 
     def summary(self) -> dict[str, Any]:
         return {
-            "episode": self.number,
             "source": self.task.name,
             "score": float(self.task.held_out.score(self.learner.tagger)),
-            "acceptance": self.expert.sentences / max(self.agent.read, 1),
+            "acceptance": self.expert.sentences / max(self.stream.read, 1),
             "tokens": self.expert.tokens,
-            "loss": float(np.mean(self.losses or 0)),
-            "epsilon": self.agent.epsilon,
+            "epsilon": self.stream.epsilon,
         }

@@ -1,24 +1,25 @@
 """A trained policy, with all that it needs to work on another corpus."""
 
-import copy
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
+from operator import attrgetter
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import torch
 
-from lightdal.active.task import Split, Task
+from lightdal.active.task import Task
 from lightdal.corpus import Packed, TagSet
+from lightdal.corpus.catalogue import credits_of
 from lightdal.encoders import Encoder, Projection, require_same_encoder
 from lightdal.errors import InputError
-from lightdal.pal.agent import Adapter
-from lightdal.pal.dqn import DQN
 from lightdal.pal.network import QNetwork
-from lightdal.pal.reward import Reward
+from lightdal.pal.outlook import MEASURES
 from lightdal.pal.settings import Settings
-from lightdal.pal.state import translation
+from lightdal.pal.state import Observer, Words, translation
 from lightdal.pal.stream import Stream
+from lightdal.ranker import Ranker
 from lightdal.storage import (
     Arrays,
     PathLike,
@@ -29,57 +30,63 @@ from lightdal.storage import (
     section,
 )
 
-FORMAT = 1
-FINE_TUNING = 0.1
-"""On a target, the learning rate is this share of the source's: its rewards are few and noisy."""
+FORMAT = 2
+SHIPPED = Path(__file__).with_name("shipped")
+REWARD_PER_MERIT = 0.1
+"""About what a unit of the ranker's score is worth in scaled reward."""
 
 
 @dataclass(frozen=True, eq=False)
 class Policy:
+    """The `tagset` and `encoder` are its sources'. They bind it only if it has a `projection`,
+    which it has if its state holds the words.
+    """
+
     network: QNetwork
     settings: Settings
     tagset: TagSet
     encoder: str
-    projection: Projection
+    projection: Projection | None
     sources: list[str]
 
     def require_encoder(self, encoder: Encoder) -> None:
-        require_same_encoder("the policy", self.encoder, encoder.name)
+        if self.projection:
+            require_same_encoder("the policy", self.encoder, encoder.name)
 
-    def sees_like(self, other: "Policy") -> bool:
-        """Whether a sentence gives both the same state, so that weights and replay carry over."""
+    def continues_as(self, other: "Policy") -> bool:
+        """Whether both are for the same data and sizes, so that weights and replay carry over."""
+        names = ("encoder", "tagset", "sources", "settings.summary", "settings.content_dimensions")
+        if attrgetter(*names)(self) != attrgetter(*names)(other):
+            return False
         ours, theirs = self.projection, other.projection
-        return (
-            all(getattr(self, n) == getattr(other, n) for n in ("encoder", "tagset", "sources"))
-            and self.settings.summary == other.settings.summary
-            and ours.basis.shape == theirs.basis.shape
-            and np.allclose(ours.mean, theirs.mean, atol=1e-2)  # Machines round differently.
-        )
+        # Machines round differently.
+        return not (ours and theirs) or np.allclose(ours.mean, theirs.mean, atol=1e-2)
 
-    def content(self, encoded: Packed) -> Packed:
-        """A pool's words in the space that the policy was trained in."""
+    def words(self, encoded: Packed, tagset: TagSet) -> Words | None:
+        """A pool in the space that the policy was trained in, if its state holds the words."""
+        if self.projection is None:
+            return None
         if encoded.values.shape[1] != len(self.projection.mean):
             raise InputError(
                 f"the policy was made for another encoder: it takes {len(self.projection.mean)} "
                 f"numbers per word, not {encoded.values.shape[1]}"
             )
-        return self.projection.standardised_on(encoded)(encoded)
+        content = self.projection.standardised_on(encoded)(encoded)
+        return Words(content, translation(tagset, self.tagset))
 
-    def strategy(self, content: Packed, tagset: TagSet, held_out: Split | None = None) -> Stream:
-        """Frozen (Algorithm 3), or fine-tuned by rewards from `held_out` (Algorithm 2)."""
-        to_policy_tags = translation(tagset, self.tagset)
-        if held_out is None:
-            return Stream(self.network, content, to_policy_tags, self.settings)
-        settings = replace(self.settings, learning_rate=FINE_TUNING * self.settings.learning_rate)
-        dqn = DQN(copy.deepcopy(self.network), settings)
-        return Adapter(dqn, content, to_policy_tags, Reward(held_out, settings))
+    def stream(self, words: Words | None, sentences: int) -> Stream:
+        """For one run on a pool of so many sentences."""
+        observe = Observer(words, ranked=self.settings.ranked)
+        return Stream(self.network, observe, self.settings, sentences)
 
     def identity(self) -> str:
         settings, arrays = self.state()
         return fingerprint([settings, {name: x.tobytes().hex() for name, x in arrays.items()}])
 
     def save(self, folder: PathLike) -> None:
-        save_model(folder, "policy", FORMAT, *self.state())
+        settings, arrays = self.state()
+        settings["credits"] = credits_of(self.sources)
+        save_model(folder, "policy", FORMAT, settings, arrays)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         settings = {
@@ -89,27 +96,35 @@ class Policy:
             "settings": asdict(self.settings),
         }
         weights = {name: x.float().cpu().numpy() for name, x in self.network.state_dict().items()}
-        return settings, prefixed("network", weights) | prefixed(
-            "projection", vars(self.projection)
-        )
+        projection = vars(self.projection) if self.projection else {}
+        return settings, prefixed("network", weights) | prefixed("projection", projection)
 
     @classmethod
     def restored(cls, saved: dict[str, Any], arrays: Arrays) -> Self:
-        settings = Settings(**saved["settings"])
+        settings = Settings(**{"state": "paper"} | saved["settings"])  # Format 1 had no other.
         tagset = TagSet(tuple(saved["tags"]["labels"]), saved["tags"]["scheme"])
-        projection = Projection(**section("projection", arrays))
+        projection = Projection(**section("projection", arrays)) if settings.convolves else None
         network = _network(projection, tagset, settings, seed=0)
         network.load_state_dict({k: torch.tensor(x) for k, x in section("network", arrays).items()})
         sources = [str(source) for source in saved["sources"]]
         return cls(network, settings, tagset, str(saved["encoder"]), projection, sources)
 
     @classmethod
-    def untrained(cls, sources: Sequence[Task], settings: Settings, seed: int) -> Self:
+    def untrained(
+        cls, sources: Sequence[Task], settings: Settings, seed: int, imitated: Ranker | None = None
+    ) -> Self:
+        """If its state has the ranker's measures, it can start by scoring them as a ranker does."""
         names = (name for task in sources for name in task.tagset.names)
         tagset = TagSet.of(names, sources[0].tagset.scheme)
-        pools = (task.pool.encoded for task in sources)
-        projection = Projection.fit(*pools, dimensions=settings.content_dimensions)
+        projection = None
+        if settings.convolves:
+            pools = (task.pool.encoded for task in sources)
+            projection = Projection.fit(*pools, dimensions=settings.content_dimensions)
         network = _network(projection, tagset, settings, seed)
+        if imitated and settings.ranked:
+            gain = np.array([1, 0, 0, 0, 1])  # It counts once, with labels or without.
+            merits = np.column_stack([gain, imitated.weights[:, : MEASURES - 1]])
+            network.direct.data = torch.tensor(REWARD_PER_MERIT * merits, dtype=torch.float32)
         encoder = sources[0].encoder.name
         return cls(network, settings, tagset, encoder, projection, [task.name for task in sources])
 
@@ -120,7 +135,9 @@ def load_policy(folder: PathLike) -> Policy:
         return Policy.restored(saved, arrays)
 
 
-def _network(projection: Projection, tagset: TagSet, settings: Settings, seed: int) -> QNetwork:
+def _network(
+    projection: Projection | None, tagset: TagSet, settings: Settings, seed: int
+) -> QNetwork:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        return QNetwork(projection.dimensions, len(tagset), settings.summary)
+        return QNetwork(settings, projection.dimensions if projection else 0, len(tagset))

@@ -1,5 +1,6 @@
 """Experience replay."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,12 +27,13 @@ class Replay:
         self.transitions: list[Transition] = []
         self.added = 0
 
-    def add(self, transition: Transition) -> None:
-        if len(self.transitions) < self.capacity:
-            self.transitions.append(transition)
-        else:
-            self.transitions[self.added % self.capacity] = transition
-        self.added += 1
+    def add(self, transitions: Iterable[Transition]) -> None:
+        for transition in transitions:
+            if len(self.transitions) < self.capacity:
+                self.transitions.append(transition)
+            else:
+                self.transitions[self.added % self.capacity] = transition
+            self.added += 1
 
     def sample(self, size: int, rng: np.random.Generator) -> list[Transition]:
         return [self.transitions[i] for i in rng.integers(len(self.transitions), size=size)]

@@ -10,6 +10,9 @@ from lightdal.active.task import Split
 from lightdal.pal.settings import Settings
 from lightdal.taggers import Tagger
 
+OPENING_TOKENS = 4
+"""Added to a sentence's cost, or the luck of one-word sentences would drown all other rewards."""
+
 
 class Reward:
     def __init__(self, held_out: Split, settings: Settings) -> None:
@@ -19,22 +22,28 @@ class Reward:
             ids = np.linspace(0, len(held_out.gold) - 1, size, dtype=int)
             features, gold = held_out.features.take(ids), held_out.gold.take(ids)
             self.held_out = replace(held_out, features=features, gold=gold)
-        self._last = 0.0
+        self._score = self.held_out.rescorer()
+        self._last, self._labels = 0.0, 0
 
     def start(self, learner: Learner) -> None:
         self._last = self._measure(learner.tagger)
 
     def __call__(self, learner: Learner) -> float:
+        """For the labels since the last call."""
         before, self._last = self._last, self._measure(learner.tagger)
+        known, self._labels = self._labels, len(learner.labelled)
         if not self.settings.scale_rewards:
             return self._last - before
         # A gain shrinks about as one over the labels so far. Undoing that makes every round count.
-        rounds = 100 if learner.tagger.pretrained else len(learner.labelled) + 2
-        return 2 * rounds * (self._last - before)
+        rounds = 100 if learner.tagger.pretrained else self._labels + 2
+        if learner.budget.unit == "tokens":  # Per token, in sentences as long as those bought.
+            costs = learner.costs[learner.labelled] + OPENING_TOKENS
+            rounds *= costs.mean() / costs[known:].mean()
+        return float(2 * rounds * (self._last - before))
 
     def _measure(self, tagger: Tagger) -> float:
         if self.settings.reward == "f1":
-            return self.held_out.score(tagger)
+            return self._score(tagger)
         if self.settings.reward == "seqeval":
             return self.held_out.summary(tagger).score
         gold = self.held_out.gold.values

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 from lightdal.errors import require_choice, require_count, require_range
 
 Selection = Literal["best", "greedy"]
+StateKind = Literal["paper", "ranker", "both"]
 RewardKind = Literal["f1", "seqeval", "log-loss"]
 
 
@@ -28,9 +29,11 @@ class Settings:
     batch_size: int = 32
     replay_size: int = 10_000
     updates_per_label: float = 0.5
+    state: StateKind = "ranker"
 
     def __post_init__(self) -> None:
         require_choice("selection", self.selection, get_args(Selection))
+        require_choice("state", self.state, get_args(StateKind))
         require_choice("reward", self.reward, get_args(RewardKind))
         for name in ("window", "content_dimensions", "batch_size", "replay_size"):
             require_count(name, getattr(self, name))
@@ -43,6 +46,12 @@ class Settings:
         require_range("content_decay", self.content_decay, 0, 1000)
         require_range("updates_per_label", self.updates_per_label, 0, 1000)
 
-    def updates_after(self, labels: int) -> int:
-        """How many gradient steps follow the label with this number, from 1."""
-        return int(labels * self.updates_per_label) - int((labels - 1) * self.updates_per_label)
+    @property
+    def convolves(self) -> bool:
+        """Whether the state has the words and their marginals."""
+        return self.state != "ranker"
+
+    @property
+    def ranked(self) -> bool:
+        """Whether it has the ranker's measures."""
+        return self.state != "paper"

@@ -25,23 +25,18 @@ class Batch(NamedTuple):
 
 
 def strategy_for(name: str | None, policy: PathLike | None, model: Model) -> Strategy:
-    from lightdal.experiment.strategies import HAND_MADE, NAMES
-    from lightdal.ranker import load_ranker, shipped_ranker
+    from lightdal.experiment.strategies import NAMES, pal_policy, strategy_named
 
     is_pal = policy is not None and not Path(policy, "ranker.json").is_file()
     name = name or ("pal" if is_pal else "ranker")
-    require_choice("strategy", name, (*NAMES, "pal"))
-    if name == "ranker":
-        return load_ranker(policy) if policy else shipped_ranker()
+    require_choice("strategy", name, NAMES)
+    if policy and name not in ("pal", "ranker"):
+        raise InputError(f"--policy goes with the strategies pal and ranker, not with {name}")
     if name != "pal":
-        if policy:
-            raise InputError(f"--policy goes with the strategies pal and ranker, not with {name}")
-        return HAND_MADE[name]
-    if not policy:
-        raise InputError("the strategy pal needs --policy: a folder that `lightdal fit` saved")
+        return strategy_named(name, policy)
     from lightdal.project.policy import PolicyStrategy
 
-    return PolicyStrategy(policy, model)
+    return PolicyStrategy(pal_policy(policy, model.encoder), model)
 
 
 def choose(model: Model, labels: Labels, out: Ints, budget: Budget, strategy: Strategy) -> Batch:

@@ -1,5 +1,7 @@
 """What the ranker sees. Nothing here depends on the language or on the names of the labels."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from lightdal.active import Learner
@@ -111,12 +113,13 @@ def _shared_gains(gains: Gains) -> Floats:
 def _tag_gains(gains: Gains) -> Floats:
     """Each token's gain if every tag has a precision and a demand of its own."""
     axes, covariances, demands = gains.posterior.by_tag
-    rows, found = gains.features @ axes, np.zeros(len(gains.features))
-    for doubt, covariance, demand in zip(
-        tag_doubts(gains.marginals), covariances, demands, strict=True
-    ):
-        kept = np.flatnonzero(doubt > gains.doubt / 10)
-        x, w = rows[kept], doubt[kept]
-        y = x @ covariance
-        found[kept] += w * np.vecdot(y @ demand, y) / (1 + w * np.vecdot(y, x))
-    return found
+    doubts = tag_doubts(gains.marginals)
+    tags, tokens = np.nonzero(doubts > gains.doubt / 10)
+    x, w = (gains.features @ axes)[tokens], doubts[tags, tokens]
+    y, demanded = np.empty((2, *x.shape), np.float32)
+    for tag, edges in enumerate(pairwise(tags.searchsorted(np.arange(len(doubts) + 1)).tolist())):
+        own = slice(*edges)
+        np.matmul(x[own], covariances[tag], out=y[own])
+        np.matmul(y[own], demands[tag], out=demanded[own])
+    parts = w * np.vecdot(demanded, y) / (1 + w * np.vecdot(y, x))
+    return np.bincount(tokens, parts, len(gains.doubt))

@@ -7,7 +7,7 @@ import numpy as np
 
 from lightdal.active import Learner
 from lightdal.corpus import Floats
-from lightdal.corpus.catalogue import CATALOGUE
+from lightdal.corpus.catalogue import credits_of
 from lightdal.ranker.features import CONTEXTS, FEATURES, Yardstick, context, spread
 from lightdal.ranker.gains import Gains
 from lightdal.ranker.variance import Variance
@@ -44,14 +44,9 @@ class Ranker(Variance):
         return fingerprint([FORMAT, self.weights.tolist()])
 
     def save(self, folder: PathLike) -> None:
-        credits = {
-            name: f"{CATALOGUE[name].credit}, {CATALOGUE[name].licence}"
-            for name in self.sources
-            if name in CATALOGUE
-        }
         settings = {
             "sources": self.sources,
-            "credits": credits,
+            "credits": credits_of(self.sources),
             "rows": CONTEXTS,
             "columns": COLUMNS,
         }

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from math import isnan
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lightdal.active.results import Run
 from lightdal.metrics import TypeScore
@@ -50,6 +50,22 @@ def headline(comparison: Comparison) -> Table:
         )
         columns["Cost to match"] = _of_curves(partial(_cost_to_match, comparison))
     return _table(comparison, columns)
+
+
+def equal_reading(comparison: Comparison) -> tuple[str, Table] | None:
+    """On a budget in sentences, a title and the scores at the tokens that every run read."""
+    runs = [run for arm in comparison.arms for run in arm.runs]
+    if comparison.unit != "sentences" or not all(arm.has_curve for arm in comparison.arms):
+        return None
+    tokens = min(run.curve[-1].tokens for run in runs)
+    terms: dict[str, Any] = {"unit": "tokens", "start": comparison.start}
+    score = partial(stats.score_at, cost=tokens, **terms)
+    columns: dict[str, Column] = {comparison.metric: partial(_score, score)}
+    for name in comparison.baselines:
+        columns[f"vs {name}"] = partial(_difference, comparison, name, score)
+    mean = partial(stats.curve_area, budget=tokens, **terms)
+    columns["Curve area"] = lambda arm: _score(mean, arm)._replace(margin="")
+    return f"The same runs at equal tokens: the first {tokens:,}", _table(comparison, columns)
 
 
 def further(comparison: Comparison) -> Table:

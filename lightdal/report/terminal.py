@@ -29,6 +29,9 @@ def print_table(results: Results) -> None:
         _say("")
         _say(f"{comparison.title}: {', '.join(tables.facts(comparison))}", "bold")
         _draw(headline)
+        if equal := tables.equal_reading(comparison):
+            _say(f"\n{equal[0]}")
+            _draw(equal[1])
         for note in comparison.notes():
             _say(f"Note on {note}", "yellow")
         cells = [cell for _, row in headline.rows for cell in row]

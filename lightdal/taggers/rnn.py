@@ -157,7 +157,8 @@ class RNNTagger:
             states = self._remembered[1]
         else:
             states = self._states(features)
-        if self.pretrained and len(features) >= WORTH_REMEMBERING:
+        kept = len(self._remembered[0]) if self._remembered else WORTH_REMEMBERING
+        if self.pretrained and len(features) >= kept:
             self._remembered = features, states  # A held-out set comes back after every label.
         weight, bias = (x.detach().numpy() for x in self.network.output.parameters())
         return Lattice(emit(states, weight.T, bias), features.offsets, *constraints(self.tagset))

@@ -63,7 +63,7 @@ def test_testing_finds_the_fitted_policy_and_keeps_its_settings(fit, tmp_path):
     few = ["--data.baselines", "[]", "--data.sources", "[de,en]"]
     assert fit("multilingual.yaml", "--model.selection", "greedy", *few) == 0
     fitted, saved = results(tmp_path / "out"), (tmp_path / "out/policy/policy.json").read_text()
-    assert [row["source"] for row in fitted["training"]] == ["de", "en"]
+    assert [row["source"] for row in fitted["training"]] == ["de", "en"] * 2
     assert fit("bilingual.yaml", *few, command="test") == 0
     assert results(tmp_path / "out") == fitted
     assert (tmp_path / "out/policy/policy.json").read_text() == saved

@@ -60,7 +60,8 @@ def policy(folder):
     encoded, head = cached_features(source.encoder, words()), source.head
     start = head.transferred(head.tagset)
     learner = Learner(source.projection(encoded), start, Budget(5), np.random.default_rng(0))
-    states = loaded.strategy(loaded.content(encoded), head.tagset).states(learner, np.arange(10))
+    stream = loaded.stream(loaded.words(encoded, head.tagset), len(encoded))
+    states = stream.observe(learner, np.arange(10))
     values = loaded.network(states).flatten().tolist()
     return choices("pal", folder) | {"q": values, "settings": asdict(loaded.settings)}
 

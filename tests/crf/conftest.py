@@ -5,15 +5,7 @@ import numpy as np
 import pytest
 from scipy.special import entr, logsumexp
 
-from lightdal.crf import Analysis, _native
-
-
-@pytest.fixture(params=["baseline", "avx2", "avx512"])
-def isa(request, monkeypatch):
-    if request.param not in _native.supported_isas():
-        pytest.skip(f"this CPU has no {request.param}")
-    monkeypatch.setenv("LIGHTDAL_ISA", request.param)
-    return request.param
+from lightdal.crf import Analysis
 
 
 @pytest.fixture

@@ -89,7 +89,7 @@ def test_gold_that_was_not_bought_changes_no_choice(dutch, small_task, tmp_path)
     policy = Policy.untrained([small_task], Settings(batch_size=4), seed=0)
     policy.network.output.weight.data.normal_(generator=torch.Generator().manual_seed(0))
     policy.save(tmp_path)
-    options = SMALL | {"strategies": [*NAMES, "pal"], "policy": tmp_path, "seeds": 1}
+    options = SMALL | {"strategies": NAMES, "policy": tmp_path, "seeds": 1}
 
     def choices(pool):
         return [run.chosen for run in simulate(pool, dutch, dev=dutch, **options).runs]
@@ -133,7 +133,7 @@ def test_pal_is_frozen_without_dev_and_refuses_another_encoder(dutch, small_task
     [
         ({"strategies": "random,entropi"}, "unknown strategy 'entropi'"),
         ({"strategies": "random,random"}, "given 2 times"),
-        ({"strategies": "pal"}, "needs --policy"),
+        ({"strategies": "pal", "policy": "nowhere"}, "not a saved policy"),
         ({"budget": 0}, "budget must be"),
         ({"budget": 10**23}, "budget must be"),
         ({"budget": 1, "unit": "tokens"}, "buys nothing"),

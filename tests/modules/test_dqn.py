@@ -25,10 +25,18 @@ def trainer(folder, episodes=1):
 
 
 @pytest.mark.filterwarnings("ignore:Checkpoint directory")
-@pytest.mark.parametrize("terms", [{}, {"unit": "tokens", "budget": 90}, {"head": "rnn"}])
-def test_three_episodes_a_resume_and_three_more_equal_six(small_corpus, tmp_path, terms):
+@pytest.mark.parametrize(
+    ("options", "terms"),
+    [
+        ({"state": "paper", "selection": "greedy"}, {}),
+        ({"players": 2, "token_budget": 60}, {}),
+        ({"state": "both"}, {"unit": "tokens", "budget": 90}),
+        ({}, {"head": "rnn"}),
+    ],
+)
+def test_three_epochs_a_resume_and_three_more_equal_six(small_corpus, tmp_path, options, terms):
     def fit(folder, episodes, **resume):
-        module = DQNModule(**SMALL)
+        module = DQNModule(**SMALL, **options)
         data = TransferDataModule([small_corpus("en"), small_corpus("de")], **DATA | terms)
         trainer(tmp_path / folder, episodes).fit(module, datamodule=data, **resume)
         return module
@@ -38,7 +46,20 @@ def test_three_episodes_a_resume_and_three_more_equal_six(small_corpus, tmp_path
     torch.testing.assert_close(resumed.state_dict(), six.state_dict(), rtol=0, atol=0)
     assert resumed.history == six.history
     assert three.policy.identity() != six.policy.identity()
-    assert [row["source"] for row in six.history] == ["en", "de"] * 3
+    assert [row["source"] for row in six.history] == ["en", "de"] * 3 * six.players
+
+
+def test_players_side_by_side_learn_what_they_would_in_turn(small_corpus, tmp_path, monkeypatch):
+    def fit():
+        module = DQNModule(**SMALL, players=3, transfer=True)
+        data = TransferDataModule([small_corpus("en"), small_corpus("de")], **DATA)
+        trainer(tmp_path, 2).fit(module, datamodule=data)
+        return module.policy.identity(), module.history
+
+    together = fit()
+    monkeypatch.setattr("lightdal.modules.dqn.side_by_side", lambda calls: [f() for f in calls])
+    assert fit() == together
+    assert [row["episode"] for row in together[1]] == [0, 0, 0, 1, 1, 1]
 
 
 def test_a_checkpoint_opens_without_data_and_a_policy_can_be_tested(small_corpus, tmp_path):
@@ -94,7 +115,7 @@ from lightdal import DQNModule, TransferDataModule
 
 class Keep(Callback):
     def on_train_end(self, trainer, module):
-        labels = len(module._episode.learner.labelled)
+        labels = len(module._episodes[0].learner.labelled)
         replay = module.dqn.replay.added
         torch.save((module.state_dict(), labels, replay), f"{sys.argv[1]}/{trainer.global_rank}.pt")
 

@@ -110,6 +110,44 @@ void check_refit(const Kernels& kernels) {
   for (const double slope : gradient) expect(slope, 0, 2e-2, "gradient after the refit");
 }
 
+// Remembered emissions give the tags that fresh ones do.
+void check_retag(const Kernels& kernels) {
+  constexpr Index K = 9, D = 21, N = 50, n = 5, tokens = N * n;
+  const std::vector<float> features = draw<float>(tokens * D), scores = draw<float>(K * K + 2 * K);
+  const Chain<float> chain{K, &scores[0], &scores[K * K], &scores[K * K + K]};
+  Retagged text{{reinterpret_cast<const char*>(features.data()), tokens, D, 4 * D, 4, false}, {}};
+  for (Index s = 0; s <= N; ++s) text.offsets.push_back(s * n);
+  std::vector<float> theta = draw<float>(D * K + K), x(tokens * K);
+  std::vector<Index> found(tokens), wanted(tokens);
+  std::vector<double> totals(N);
+  for (int step = 0; step < 40; ++step) {
+    const std::vector<float> change = draw<float>(theta.size(), 0.02);
+    for (std::size_t i = 0; i < theta.size(); ++i) theta[i] += change[i];
+    kernels.retag(text, chain, theta.data(), &theta[D * K], found.data(), 2);
+    kernels.emit(text.features, theta.data(), &theta[D * K], K, x.data(), 1);
+    Outputs<float> out;
+    out.scores = totals.data(), out.tags = wanted.data();
+    kernels.infer(chain, {x.data(), text.offsets.data(), N}, out, 1);
+    for (Index t = 0; t < tokens; ++t) expect(found[t], wanted[t], 0, "remembered tag");
+  }
+}
+
+// A filter's largest response is linear in its weights, so it is their product with its gradient.
+void check_convolve(const Kernels& kernels) {
+  constexpr Index F = 37, C = 5, size = 3 * C, starts[] = {0, 11};
+  const std::vector<float> rows = draw<float>(13 * C), weights = draw<float>(F * size), ones(F, 1);
+  std::vector<float> largest(F), gradient(F * size);
+  std::vector<Index> where(F);
+  const Windows windows{rows.data(), C, size, starts, 1};
+  kernels.convolve(windows, weights.data(), F, largest.data(), where.data());
+  kernels.convolve_back(windows, where.data(), ones.data(), F, gradient.data());
+  for (Index f = 0; f < F; ++f) {
+    double product = 0;
+    for (Index d = f * size; d < (f + 1) * size; ++d) product += weights[d] * gradient[d];
+    expect(largest[f], product, 1e-4, "largest response");
+  }
+}
+
 }  // namespace
 
 int main() {
@@ -121,6 +159,8 @@ int main() {
           check_inference<double>(*kernels, K, longest, sentences, scale);
         }
     check_refit(*kernels);
+    check_retag(*kernels);
+    check_convolve(*kernels);
     std::printf("%s: correct\n", kernels->name);
   }
 }

@@ -148,7 +148,7 @@ def test_work_in_a_batch_file_is_not_written_over(project, tmp_path):
         ({"budget": 0}, "at least 1"),
         ({"unit": "words"}, "unknown budget unit"),
         ({"strategy": "best"}, "choose from random"),
-        ({"strategy": "pal"}, "needs --policy"),
+        ({"strategy": "pal", "policy": "."}, "not a saved policy"),
         ({"strategy": "entropy", "policy": "."}, "not with entropy"),
         ({"format": "csv"}, "unknown format"),
         ({"out": "project.db"}, "belongs to the project"),
@@ -164,7 +164,8 @@ def test_bad_options_send_nothing_out(project, monkeypatch, options, message):
     assert project.status()["out_sentences"] == 0
 
 
-def test_a_pal_policy_chooses_the_batch(project, label_round, tmp_path, monkeypatch):
+@pytest.mark.parametrize("state", ["paper", "ranker"])
+def test_a_pal_policy_chooses_the_batch(state, project, label_round, tmp_path, monkeypatch):
     import torch
 
     from lightdal import read_corpus
@@ -180,7 +181,7 @@ def test_a_pal_policy_chooses_the_batch(project, label_round, tmp_path, monkeypa
     batches = []
     for turn, seed in enumerate((0, 0, 1)):
         policy, generator = (
-            Policy.untrained(tasks, Settings(), 0),
+            Policy.untrained(tasks, Settings(state=state), 0),
             torch.Generator().manual_seed(seed),
         )
         for weights in policy.network.parameters():
@@ -195,4 +196,4 @@ def test_a_pal_policy_chooses_the_batch(project, label_round, tmp_path, monkeypa
     monkeypatch.setattr(Stream, "score", lambda *given: read.extend(given[2]) or score(*given))
     monkeypatch.setattr("lightdal.project.policy.STREAM", 50)
     assert len(project.select(8, tmp_path / "a", policy=tmp_path / "policy")) == 8
-    assert len(read) == 50
+    assert len(set(read)) == 50
