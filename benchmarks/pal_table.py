@@ -24,10 +24,10 @@ from lightdal.report.statistics import cost_to_match, curve_area, estimate, fina
 CORPORA = {"de": "conll2003/de", "nl": "conll2002/nl", "es": "conll2002/es"}
 HEURISTICS = ("random", "longest", "entropy", "mnlp")
 SENTENCES = Experiment("paper/bilingual.yaml", {"fine_tune": False})
-TOKENS = SENTENCES.but(24, data={"unit": "tokens", "budget": 4000, "query_size": 5})
+TOKENS = SENTENCES.but(16, data={"unit": "tokens", "budget": 4000, "query_size": 5})
 EXACT = Experiment("paper/exact.yaml", {"fine_tune": False})
-SHORT = 16
-"""Episodes, for the ablations."""
+SHORT = 12
+"""Episodes on each step from the paper to the defaults."""
 LADDER = {
     "The best of each window": {"selection": "best"},
     "A discount of 0.5": {"gamma": 0.5},
@@ -87,7 +87,7 @@ def comparison(arms: dict[str, list[Run]], area: Measure, budget: int, unit: str
 
 
 def baselines(lab: Laboratory, experiment: Experiment) -> dict[str, list[Run]]:
-    return {name: lab.runs(experiment, name) for name in (*HEURISTICS, "ranker")}
+    return {name: lab.runs(experiment, name) for name in HEURISTICS}
 
 
 def sentences(lab: Laboratory) -> None:
@@ -99,7 +99,8 @@ def sentences(lab: Laboratory) -> None:
 
 
 def tokens(lab: Laboratory) -> None:
-    arms = baselines(lab, TOKENS) | {"pal, bilingual": lab.runs(TOKENS, "pal")}
+    arms = baselines(lab, TOKENS) | {"ranker": lab.runs(TOKENS, "ranker")}
+    arms["pal, bilingual"] = lab.runs(TOKENS, "pal")
     arms["pal, shipped"] = lab.runs(TOKENS, "shipped")
     comparison(arms, BY_TOKENS, 4000, "tokens")
     figure, row = panels("Score for the same reading", len(CORPORA))
@@ -157,7 +158,7 @@ def exact(lab: Laboratory) -> None:
 
 
 def ladder(lab: Laboratory) -> None:
-    settings = {"The paper": EXACT.but(SHORT)}
+    settings = {"The paper": EXACT.but(SHORT, data={"targets": [CORPORA["de"], CORPORA["nl"]]})}
     for name, change in LADDER.items():
         settings[name] = list(settings.values())[-1].but(**change)
     ablation((row(lab, *each) for each in settings.items()), BY_SENTENCES)
@@ -168,7 +169,7 @@ def roads(lab: Laboratory) -> None:
         "No episodes": SENTENCES.but(0),
         "The defaults": SENTENCES,
         "A log-loss reward": SENTENCES.but(reward="log-loss", reward_sentences=1000),
-        "120 episodes": SENTENCES.but(120),
+        "90 episodes": SENTENCES.but(90),
     }
     ablation((row(lab, *each) for each in settings.items()), BY_SENTENCES)
 

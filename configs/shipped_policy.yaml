@@ -14,7 +14,7 @@ data:
     sources: [uner/da_ddt, uner/pt_bosque, wnut17]
 trainer:
   default_root_dir: runs/shipped_policy
-  max_epochs: 30 # Of two episodes each.
+  max_epochs: 25 # Of two episodes each.
   accelerator: cpu
   enable_progress_bar: false
   enable_model_summary: false
