@@ -84,6 +84,10 @@ def replacing(path: PathLike) -> Iterator[Path]:
         with suppress(OSError):  # It may be new, or on a file system without permissions.
             shutil.copymode(path, temporary)
         temporary.replace(path)
+    except OSError as error:
+        if error.errno and error.filename is None:  # A failed write does not name its file.
+            error.filename = str(path)
+        raise
     finally:
         temporary.unlink(missing_ok=True)
 

@@ -4,13 +4,13 @@ import argparse
 import io
 import logging
 import os
-import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
 from lightdal.errors import InputError
+from lightdal.screen import harmless
 
 __all__: list[str] = []
 
@@ -34,7 +34,6 @@ COMMANDS = {
     "status": "labels spent, and how good the tagger is",
     "export": "write a project's labels",
 }
-CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -127,4 +126,4 @@ class _PlainFormatter(logging.Formatter):
     """Messages quote users' text, which must not steer the terminal."""
 
     def format(self, record: logging.LogRecord) -> str:
-        return CONTROL_CHARACTERS.sub(lambda match: repr(match[0])[1:-1], super().format(record))
+        return harmless(super().format(record))

@@ -28,9 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from lightdal.corpus import write_corpus
+    from lightdal.corpus.options import Options
     from lightdal.corpus.read import open_corpus
     from lightdal.corpus.row import confirmed
-    from lightdal.corpus.source import Options
 
     options = replace(Options.of(**reading_options(args)), predictions=args.confirmed)
     corpus = open_corpus(args.file, options)

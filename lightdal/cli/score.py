@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from lightdal.corpus.source import Options
+    from lightdal.corpus.options import Options
     from lightdal.metrics.corpora import score_corpus
     from lightdal.metrics.sides import one_file, two_files
 

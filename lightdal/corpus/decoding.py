@@ -1,44 +1,81 @@
-"""A file's bytes as text, with line ends untouched."""
+"""A file's bytes, unpacked, and those bytes as text with line ends untouched."""
 
-import codecs
+import bz2
+import gzip
+import io
+import lzma
 import re
+import zlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+import chardet
+
+from lightdal.corpus import limits
 from lightdal.corpus.notes import Notes
 from lightdal.errors import InputError
 
-MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
+PACKED_SUFFIXES = (".gz", ".bz2", ".xz")
+PACKERS: dict[bytes, Callable[[io.BytesIO], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d(1AY|\x17rE)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
 }
 NOT_TEXT = {
-    b"PK\x03\x04": "a zip archive or an Office file: unpack it, or save it as CSV or plain text",
-    b"\xd0\xcf\x11\xe0": "an Office file: save it as CSV or plain text",
-    b"\x1f\x8b": "compressed: unpack it first",
-    b"PAR1\x15": "a Parquet file: save it as JSON Lines",
-    b"<?xml ": "XML: extract its text first",
-    b"%PDF-": "a PDF: extract its text first",
+    rb"PK\x03\x04": "a zip archive or an Office file: unpack it, or save it as plain text",
+    rb"\xd0\xcf\x11\xe0": "an old or a locked Office file: save it as .xlsx, CSV or plain text",
+    rb"(?s).{257}ustar[\0 ][0 ]|7z\xbc\xaf|\(\xb5/\xfd|Rar!\x1a": "an archive: unpack it first",
+    rb"%PDF-": "a PDF: extract its text first",
 }
+ENCODINGS = """
+    ascii utf-8 utf-8-sig utf-16 utf-16-be utf-16-le utf-32 utf-32-be utf-32-le cp1250 cp1251
+    cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp874 iso8859-1 iso8859-2 iso8859-5 iso8859-6
+    iso8859-7 koi8-r koi8-u big5hkscs gb18030 cp932 euc_jis_2004 iso2022_jp_2 cp949
+"""
+"""Those that are detected. Rarer ones would often win on a short Western file."""
+EVIDENCE_BYTES = 100_000
 
 
-def read_text(path: Path, encoding: str | None, notes: Notes) -> str:
+def read_bytes(path: Path) -> bytes:
     try:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    for magic, advice in NOT_TEXT.items():
-        if data.startswith(magic):
-            raise InputError(f"{path} is {advice}")
+    unpack = next((opener for magic, opener in PACKERS.items() if re.match(magic, data)), None)
+    if unpack is None:
+        return data
     try:
-        text = data.decode(encoding or _guess(data, path, notes))
+        with unpack(io.BytesIO(data)) as file:
+            data = file.read(limits.UNPACKED_BYTES + 1)
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"{path} is cut short or damaged ({error}): copy it again") from None
+    limits.check_unpacked(path, len(data))
+    return data
+
+
+def detect(data: bytes) -> str:
+    """A long file may open with only ASCII, and damage far into it is no sign of its encoding."""
+    seen = len(data) - len(data.lstrip(bytes(range(128)))) + EVIDENCE_BYTES
+    found = chardet.detect(data, max_bytes=seen, include_encodings=ENCODINGS.split())
+    return found["encoding"] or "utf-8"
+
+
+def is_unicode(encoding: str) -> bool:
+    return encoding.lower().startswith(("utf", "ascii"))
+
+
+def decode(data: bytes, path: Path, encoding: str | None, notes: Notes) -> str:
+    for magic, advice in NOT_TEXT.items():
+        if re.match(magic, data):
+            raise InputError(f"{path} is {advice}")
+    name = encoding or detect(data)
+    try:
+        text = data.decode(name)
     except LookupError:
         raise InputError(f"unknown --encoding {encoding!r}: try utf-8, utf-16 or cp1252") from None
     except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        name = encoding or getattr(error, "encoding", "utf-8")
+        line = getattr(error, "object", data).count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
             f"{path}:{line}: these bytes are not {name} text. "
             "Repair the file, or name its encoding with --encoding."
@@ -46,32 +83,8 @@ def read_text(path: Path, encoding: str | None, notes: Notes) -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{path}:{line}: a NUL character: not text, or it needs --encoding")
+    if not encoding and not is_unicode(name):
+        first = match.start() if (match := re.search(r"[^\0-\x7f]", text)) else 0
+        sample = limits.brief(text[max(first - 8, 0) : first + 8])
+        notes.add(f"files read as {name}; --encoding chooses another", f"{path}, as in {sample}")
     return text.removeprefix("\ufeff")
-
-
-def is_unicode(path: Path) -> bool:
-    """Whether the file has a byte-order mark, or is valid UTF-8. A pipe is left unread."""
-    data = path.read_bytes() if path.is_file() else b"\xff"
-    return data.startswith(tuple(MARKS)) or data.decode(errors="ignore").encode() == data
-
-
-def _guess(data: bytes, path: Path, notes: Notes) -> str:
-    for mark, name in MARKS.items():
-        if data.startswith(mark):
-            return name
-    even, odd = data[0:4096:2].count(0), data[1:4096:2].count(0)
-    if abs(even - odd) > min(len(data), 4096) / 20:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    if data.isascii():
-        return "utf-8"
-    lenient = data.decode("utf-8", "ignore")
-    invalid = len(data) - len(lenient.encode())
-    # Legacy text is almost never valid UTF-8 by chance, so this is UTF-8, perhaps with a fault.
-    if len(lenient) - len(lenient.encode("ascii", "ignore")) >= invalid:
-        return "utf-8"
-    # Western languages have accented letters here and there; other scripts have runs of them.
-    if 2 * sum(map(len, re.findall(rb"[\x80-\xff]{4,}", data))) > invalid:
-        return "utf-8"
-    name = "latin-1" if re.search(rb"[\x81\x8d\x8f\x90\x9d]", data) else "cp1252"
-    notes.say(f"text that is not UTF-8 was read as {name}; --encoding chooses another")
-    return name

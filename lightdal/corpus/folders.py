@@ -17,6 +17,8 @@ SPLITS = {
     "test": r"testb?|testing",
 }
 NO_DOCUMENT = re.compile(r"^(\.|~\$|__MACOSX)|(~|Thumbs\.db|\.(ann|bak|conf))$", re.I)
+BESIDE_ARROW = re.compile(r"(dataset_(dict|infos?)|state)\.json|cache-\w+\.arrow")
+"""What Hugging Face's `datasets` saves with its data."""
 NOT_DATA = re.compile(
     r"(readme|licen[cs]e|copying|changelog|contributing|manifest)([._-].*)?", re.I
 )
@@ -30,6 +32,8 @@ def entries(folder: Path, notes: Notes | None = None) -> list[Path]:
         paths = sorted(folder.iterdir())
     except OSError as error:
         raise InputError(f"cannot read {folder}: {error.strerror}") from None
+    if any(path.name.startswith("dataset_") for path in paths):
+        paths = [path for path in paths if not BESIDE_ARROW.fullmatch(path.name)]
     kept = []
     for path in (path for path in paths if not NO_DOCUMENT.search(path.name)):
         if not NOT_DATA.fullmatch(path.name) and path.suffix.lower() not in NOT_DATA_SUFFIXES:
@@ -48,7 +52,7 @@ def files_under(path: Path, notes: Notes | None = None) -> list[Path]:
 
 def check_parts(paths: list[Path]) -> None:
     """Numbered parts are joined. Other namesakes may be copies in two formats, or predictions."""
-    if len({re.sub(r"\d+", "", path.name) for path in paths}) > 1:
+    if len({re.sub(r"-[0-9a-f]{16}|\d+", "", path.name) for path in paths}) > 1:
         raise InputError(
             f"{paths[0].parent}: {brief([path.name for path in paths])} all name one split. "
             "Name the file that you mean, or move the others."

@@ -8,15 +8,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from lightdal.corpus import names
 from lightdal.corpus.corpus import Corpus, FileCorpus, SplitCorpus
 from lightdal.corpus.folders import SPLITS, check_parts, files_under, find_splits
+from lightdal.corpus.limits import LONG_SENTENCE
 from lightdal.corpus.notes import Notes
+from lightdal.corpus.options import Options
 from lightdal.corpus.recognition import rows_of
 from lightdal.corpus.row import Row
 from lightdal.corpus.sentence import Sentence
-from lightdal.corpus.source import Options, Source
+from lightdal.corpus.source import Source
 from lightdal.corpus.splitting import split_document
 from lightdal.errors import InputError
 
@@ -26,6 +29,8 @@ STATUS_NOTES = {
     "skipped": "skipped or ignored answers left out",
     "rejected": "rejected answers left out",
     "unread": 'rows without spans, read as "no entities" though they may be unread',
+    "blank": "rows read as unlabelled, since nothing shows that anybody looked for entities "
+    '(--confirmed takes them as "no entities")',
     "suggested": "rows whose tags are suggestions that nobody changed",
 }
 
@@ -37,6 +42,10 @@ def read_corpus(
     tag_field: str | int | None = None,
     text_field: str | int | None = None,
     tag_names: str | Sequence[str] | None = None,
+    read_as: str | None = None,
+    language: str | None = None,
+    id_field: str | int | None = None,
+    offsets: str | None = None,
 ) -> Corpus:
     """Read a file in any supported format, a folder, or a corpus such as `uner/da_ddt`.
 
@@ -46,10 +55,18 @@ def read_corpus(
         path_or_name: A folder's files are joined, unless they are named train, dev and test.
         encoding: Detected if not given.
         tag_field: Where the tags are: a key, a header, or a column counted from 1 or from -1.
+            "none" reads the text alone.
         text_field: Where the text or the tokens are, in the same way.
-        tag_names: What the integer tags 0, 1, ... mean.
+        tag_names: What the integer tags 0, 1, ... mean, or entries such as "7=PER".
+        read_as: "lines" (an item a line), "prose" (running text) or "columns" (a token a row).
+        language: A code such as "de": whose abbreviations and sentence ends apply.
+        id_field: The key or column that names each document.
+        offsets: What spans count: "characters", "utf-16", "bytes" or "tokens", and after a
+            comma "inclusive" or "from-1".
     """
-    options = Options.of(encoding, tag_field, text_field, tag_names)
+    options = Options.of(
+        encoding, tag_field, text_field, tag_names, read_as, language, id_field, offsets
+    )
     return open_corpus(os.fspath(path_or_name), options)
 
 
@@ -64,20 +81,16 @@ def open_corpus(name: str, options: Options) -> Corpus:
 
 
 def read_rows(
-    path: str | os.PathLike[str],
-    *,
-    encoding: str | None = None,
-    tag_field: str | int | None = None,
-    text_field: str | int | None = None,
-    tag_names: str | Sequence[str] | None = None,
+    path: str | os.PathLike[str], options: Options | None = None, **reading: Any
 ) -> tuple[list[Row], tuple[str, ...]]:
     """Everything that a file or folder says, as `Row`s, and notes on what was changed.
 
     `read_corpus` makes its sentences of these rows. Here nothing is decided yet: each annotation
     of a task is a row of its own, skips are kept, and a row's text is not split. Nothing is logged.
+    In place of `options`, it takes `read_corpus`'s keywords.
     """
     notes = Notes()
-    rows = _rows([Path(path)], Options.of(encoding, tag_field, text_field, tag_names), notes)
+    rows = _rows([Path(path)], options or Options.of(**reading), notes)
     return rows, tuple(notes)
 
 
@@ -116,18 +129,26 @@ def _corpus(name: str, paths: list[Path], options: Options) -> Corpus:
     check_parts(paths)
     notes = Notes()
     sentences: list[Sentence] = []
-    last: Row | None = None
+    task = None
+    # Scoring takes a file at its word, as `convert --confirmed` does.
+    trusted = ("suggested",) * options.predictions + ("blank",) * (
+        options.predictions or not options.repair
+    )
     for row in _rows(paths, options, notes):
-        where = row.sentence.where
-        if row.status in STATUS_NOTES and not (options.predictions and row.status == "suggested"):
-            notes.add(STATUS_NOTES[row.status], where)
-        if row.status in ("skipped", "rejected"):
+        sentence, status = row.sentence, "labelled" if row.status in trusted else row.status
+        if status in STATUS_NOTES:
+            notes.add(STATUS_NOTES[status], sentence.where)
+        if status in ("skipped", "rejected"):
             continue
-        if row.task is not None and last and (last.task, last.sentence.where) == (row.task, where):
-            notes.add("earlier annotations of a task left out", where)
-            sentences.pop()
-        sentences += _split(row.sentence) if row.raw else [row.sentence]
-        last = row
+        sentence = replace(sentence, tags=None, origins=None) if status == "blank" else sentence
+        if row.task is not None and row.task == task:
+            notes.add("earlier annotations of a task left out", sentence.where)
+            sentences[-1] = sentence if sentence.tags else sentences[-1]
+        else:
+            sentences += _split(sentence, options, notes) if row.raw else [sentence]
+        task = row.task
+    for sentence in (sentence for sentence in sentences if len(sentence.tokens) > LONG_SENTENCE):
+        notes.add(f"sentences of more than {LONG_SENTENCE} tokens", sentence.where)
     if not sentences:
         raise InputError(f"{name} holds no sentences: every row was skipped or rejected")
     if len(unlabelled := [s for s in sentences if s.tags is None]) < len(sentences) and unlabelled:
@@ -137,10 +158,10 @@ def _corpus(name: str, paths: list[Path], options: Options) -> Corpus:
     return _logged((Corpus if several else FileCorpus)(sentences, name, notes=notes))
 
 
-def _split(whole: Sentence) -> list[Sentence]:
+def _split(whole: Sentence, options: Options, notes: Notes) -> list[Sentence]:
     """A row of raw text is a document. Its id names it, and numbers its sentences."""
-    document = whole.id or _as_text(Path(whole.where).name)
-    parts = split_document(whole.text or "", document, lambda _: whole.where)
+    document = whole.id or _as_text(os.path.basename(whole.where))  # noqa: PTH119  For speed.
+    parts = split_document(whole.text or "", document, lambda _: whole.where, options, notes)
     if whole.id is None:
         return parts
     ids = [f"{whole.id}:{n + 1}" for n in range(len(parts))] if len(parts) > 1 else [whole.id]

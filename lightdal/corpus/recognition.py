@@ -1,97 +1,121 @@
 """Telling a file's format from its content, and handing it to its reader."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import groupby
 
 from lightdal.corpus.formats import (
+    arrow,
     brat,
     conll,
     conllu,
-    doccano,
     jsonl,
     label_studio,
+    passages,
     prodigy,
     records,
     table,
+    webanno,
 )
-from lightdal.corpus.formats.fields import Record, expect
+from lightdal.corpus.formats.fields import Record, Records
 from lightdal.corpus.formats.layout import find_layout
 from lightdal.corpus.limits import brief
 from lightdal.corpus.row import Row
-from lightdal.corpus.schemes import to_iob2
 from lightdal.corpus.source import Source
-from lightdal.corpus.splitting import split_document
+from lightdal.corpus.splitting import split_file
 from lightdal.errors import InputError
+
+MARKUP = {
+    "HTML": r"(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b",
+    "RTF": r"\{\\rtf",
+    "XML or HTML": r"<\?xml |<!doctype |<[a-z][\w:.-]*(?:\s[^<>]*)?>.*</[\w:.-]+>\s*$",
+}
+LABEL_IN_TEXT = re.compile(
+    r"""(?x)
+    (?<![^\s/|_'"]) [BI]-[A-Za-z][\w-]+ (?=['"]?,?\s+(?:\S{0,40}?[/|_'"])?(?:O(?![^\s'"])|[BI]-))
+    | (?<![^\s/|_'"]) O['"]?,?\s+(?:\S{0,40}?[/|_'"])?[BI]-[A-Za-z][\w-]+
+    | <([A-Z_]{2,})\b[^<>]{0,80}>[^<>]{1,80}</\1>
+    | \[[^\[\]\n]{1,80}\]\([A-Za-z_]+\)
+    """
+)
+"""As in `Anna/B-PER left/O`, a line of tags, `<PER>Anna</PER>` and `[Anna](PER)`."""
 
 
 def rows_of(source: Source) -> list[Row]:
+    options = source.options
     if source.path.suffix.lower() == ".ann":
         source = replace(source, path=source.path.with_suffix(".txt"))
-    if brat.recognise(source):
-        _unused(source, "brat", "--tag-field", "--text-field")
+    if brat.recognise(source) and not options.text_only:
+        _unused(source, "brat", "tag", "text", "id")
         return brat.read(source)
+    if arrow.recognise(source):
+        return _of_records(arrow.read(source), source)
     if records.recognise(source):
-        return list(_json_rows(source))
-    if conllu.recognise(source):
-        return conllu.read(source)
-    if layout := find_layout(source):
-        return conll.read(source, layout)
+        return _of_records(records.read(source), source)
+    tagged_rows = not options.read_as and table.has_tagged_rows(source)
+    if not options.raw:
+        if webanno.recognise(source):
+            _unused(source, "WebAnno TSV", "text", "id")
+            return passages.rows_of(webanno.read(source), source)
+        if conllu.recognise(source):
+            _unused(source, "CoNLL-U", "id")
+            return conllu.read(source)
+        _refuse_markup(source)
+        if not tagged_rows and (layout := find_layout(source)):
+            return conll.read(source, layout)
     if all(line.startswith("-DOCSTART-") or not line.strip() for line in source.lines):
         return []
-    if table.recognise(source):
-        _unused(source, "a table of raw text", "--tag-field")
-        return list(table.read(source))
-    _unused(source, "raw text", "--tag-field", "--text-field")
-    sentences = split_document(source.text, source.document.as_posix(), source.at)
-    return [Row(sentence, "unlabelled") for sentence in sentences]
+    if (tagged_rows or table.recognise(source)) and (found := table.read(source)):
+        return _of_records(found[0], replace(source, options=found[1]))
+    _unused(source, "raw text", "tag", "text", "id")
+    _refuse_labels(source)
+    return [Row(each, "unlabelled") for each in split_file(source, source.document.as_posix())]
 
 
 def has_two_tag_columns(source: Source) -> bool:
     """Whether `rows_of` takes this for CoNLL columns, of which the last two are not the tokens."""
-    if any(format.recognise(source) for format in (brat, records, conllu)):
+    if any(format.recognise(source) for format in (brat, arrow, records, webanno, conllu)):
         return False
     return (layout := find_layout(source)) is not None and layout.token < layout.width - 2
 
 
-def _fields(source: Source) -> dict[str, str | None]:
-    return {"--tag-field": source.options.tag_field, "--text-field": source.options.text_field}
+def _of_records(given: Records, source: Source) -> list[Row]:
+    runs = groupby(given, lambda entry: _reader(entry[1]))
+    return passages.rows_of([p for read, run in runs for p in read(list(run), source)], source)
 
 
-def _unused(source: Source, format: str, *flags: str) -> None:
-    for flag in flags:
-        if _fields(source)[flag] is not None:
-            source.notes.add(f"files read as {format}, where {flag} has no use", str(source.path))
+def _reader(record: Record) -> Callable[[Records, Source], list[passages.Passage]]:
+    if label_studio.is_task(record):
+        return label_studio.read_tasks
+    if label_studio.is_flat(record):
+        return label_studio.read_flat
+    return prodigy.read if prodigy.recognise(record) else jsonl.read
 
 
-def _json_rows(source: Source) -> Iterator[Row]:
-    given: list[tuple[str, Record]] = [
-        (where, {"text": value} if isinstance(value, str) else expect(value, dict, "a row", where))
-        for where, value in records.read(source)
-    ]
-    for flag, field in _fields(source).items():
-        if field and given and not any(field in r or label_studio.recognise(r) for _, r in given):
-            where, record = given[0]
-            raise InputError(f"{where}: no key {brief(field)} ({flag}) in {brief(list(record))}")
-    keys = [doccano.span_key(record, source) for _, record in given]
-    if usual := next(filter(None, keys), None):
-        submitted = [doccano.is_submitted(record) for _, record in given]
-        keys = [key or (usual if done else None) for key, done in zip(keys, submitted, strict=True)]
-    raw = [
-        () if key or prodigy.recognise(record) else jsonl.raw_tags(record, where, source) or ()
-        for key, (where, record) in zip(keys, given, strict=True)
-    ]
-    tags = to_iob2(raw, source.notes, lambda row, _: given[row][0], source.options.repair)
-    for number, (where, record) in enumerate(given):
-        if "pattern" in record and "text" not in record:
+def _unused(source: Source, format: str, *fields: str) -> None:
+    for field in fields:
+        if getattr(source.options, f"{field}_field") is not None:
+            what = f"files read as {format}, where --{field}-field has no use"
+            source.notes.add(what, str(source.path))
+
+
+def _refuse_markup(source: Source) -> None:
+    for name, opening in MARKUP.items() if not source.options.read_as else ():
+        by_suffix = name == "HTML" and source.suffix in (".html", ".htm")
+        if by_suffix or re.match(rf"(?is)\s*+(?:{opening})", source.text):
             raise InputError(
-                f"{where}: this is a file of match patterns, not a corpus. "
-                "Give the annotations instead, as `prodigy db-out` writes them."
+                f"{source.path} is {name}: save its text as plain text, or give --read-as prose "
+                "to read the markup as words too"
             )
-        if label_studio.recognise(record):
-            yield from label_studio.read(record, where, source, number)
-        elif prodigy.recognise(record):
-            yield prodigy.read(record, where, source)
-        elif key := keys[number]:
-            yield doccano.read(record, key, where, source)
-        else:
-            yield jsonl.read(record, tags[number] or None, where, source)
+
+
+def _refuse_labels(source: Source) -> None:
+    lines = [line[:2000] for line in source.lines[:100]] if not source.options.raw else []
+    found = [(n, match) for n, line in enumerate(lines, 1) if (match := LABEL_IN_TEXT.search(line))]
+    if 5 * len(found) > sum(map(bool, lines)):
+        raise InputError(
+            f"{source.at(found[0][0])}: {brief(found[0][1][0])} looks like a label, in a form that "
+            "is not read. Save a token and its tag on each row, or give --read-as lines to read "
+            "the labels as words too."
+        )

@@ -9,7 +9,7 @@ from lightdal.corpus.notes import Notes
 from lightdal.corpus.sentence import Sentence, Span, Tags, runs
 from lightdal.corpus.spans import Adjustment
 
-Status = Literal["labelled", "unlabelled", "skipped", "rejected", "unread", "suggested"]
+Status = Literal["labelled", "unlabelled", "skipped", "rejected", "unread", "blank", "suggested"]
 UNCONFIRMED = "tagger"
 """The origin of a suggestion that came back unchanged, whoever made it."""
 Outgoing = tuple[Sentence, str | None]
@@ -28,12 +28,14 @@ class Row:
             `skipped`: cancelled in Label Studio or ignored in Prodigy; no tags.
             `rejected`: rejected in Prodigy; no tags.
             `unread`: all `O`, from a tool that exports unread examples in just that way.
+            `blank`: all `O`, but nothing shows that anybody looked for entities: an empty brat
+            file, or an annotation that holds only a class.
             `suggested`: the tags that `write_corpus` suggested, unchanged. Nothing in the file
             says whether anybody read them.
         annotator: The tool's name or number for the person.
         spans: The spans as given, in code points; None if tags were given instead.
         adjusted: The spans that did not fit the tokens.
-        task: The same number for the several answers to one Label Studio task, oldest first.
+        task: The same for the several answers to one Label Studio task, of which the last counts.
         raw: Whether the text had no tokens and may be several sentences.
     """
 
@@ -42,7 +44,7 @@ class Row:
     annotator: str | None = None
     spans: tuple[Span, ...] | None = None
     adjusted: tuple[Adjustment, ...] = ()
-    task: int | None = None
+    task: str | None = None
     raw: bool = False
 
 

@@ -1,26 +1,34 @@
-"""Entity tags of any scheme, turned into well-formed IOB2."""
+"""Entity tags of any scheme and spelling, turned into well-formed IOB2."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from itertools import chain
 from typing import NoReturn
 
-from lightdal.corpus.limits import brief
+from lightdal.corpus.limits import MANY_LABELS, brief
 from lightdal.corpus.notes import Notes
 from lightdal.corpus.sentence import Tags
 from lightdal.errors import InputError
 
 UNTYPED = "ENTITY"
-TYPED = re.compile(r"[BIESLUMbieslum][-_]\S.*")
+TYPED = re.compile(r"(?P<mark>[BIESLUMbieslum])[-_](?P<type>\S.*)")
+MARK_LAST = re.compile(r"(?P<type>[^\s=][^=]*)[-_](?P<mark>[BIESLUMbi])")
+ODDLY_JOINED = re.compile(r"(?P<mark>[BI])[.:/ ]?(?P<type>[^\W\d_]\S+)")
 LETTERS = frozenset("BIESLUMbieslum")
 OUTSIDE = frozenset("Oo")
+OTHER_OUTSIDE = frozenset(["0", "other", "others", "out", "outside", "none", "-", "_"])
+"""These mean `O`, in any case, in a file that has no `O`."""
 # A tag as a step: its type (None outside), whether it must open an entity, whether it closes one.
 Step = tuple[str | None, bool, bool]
 
 
+def is_marked(tag: str) -> bool:
+    return bool(TYPED.fullmatch(tag) or MARK_LAST.fullmatch(tag))
+
+
 def is_entity_tag(tag: str) -> bool:
-    return tag in OUTSIDE or tag in ("B", "I") or TYPED.fullmatch(tag) is not None
+    return tag in OUTSIDE or tag in ("B", "I") or is_marked(tag)
 
 
 def tidy(label: str) -> str:
@@ -29,16 +37,33 @@ def tidy(label: str) -> str:
 
 def mostly_entity_tags(tags: Iterable[str]) -> bool:
     counts = Counter(tags)
+    if any(map(is_marked, counts)):
+        counts["O"] += sum(counts.pop(tag) for tag in _outside(counts) - OUTSIDE)
     return 2 * sum(n for tag, n in counts.items() if is_entity_tag(tag)) > counts.total()
 
 
+def in_one_case(labels: Counter[str], kept: Collection[str], notes: Notes) -> dict[str, str]:
+    """Each label's commonest spelling. Single letters, and two that are `kept`, stay apart."""
+    usual: dict[str, str] = {}
+    for label in sorted(labels, key=lambda label: (label not in kept, -labels[label], label)):
+        usual.setdefault(label.casefold(), label)
+    names = {x: x if x in kept or len(x) == 1 else usual[x.casefold()] for x in labels}
+    for label in sorted(label for label in labels if names[label] != label):
+        notes.say(f"the label {brief(label)} was read as {brief(names[label])}")
+    return names
+
+
 def to_iob2(
-    rows: Sequence[Tags], notes: Notes, locate: Callable[[int, int], str], repair: bool = True
+    rows: Sequence[Tags],
+    notes: Notes,
+    locate: Callable[[int, int], str],
+    repair: bool = True,
+    labels: Collection[str] = (),
 ) -> list[Tags]:
     """Convert a file's tags. Tags that are not entity tags, such as parts of speech, are kept.
 
     `locate(row, token)` names a place for messages. Without `repair`, marks are only respelled:
-    `I-` may open an entity, and `S-` and `E-` stay.
+    `I-` may open an entity, and `S-` and `E-` stay. `labels` are those that are expected.
     """
 
     def refuse(tags: Set[str], reason: str) -> NoReturn:
@@ -51,11 +76,19 @@ def to_iob2(
     counts = Counter({t: n for t, n in Counter(chain.from_iterable(rows)).items() if t is not None})
     if typeless := {tag for tag in counts if tag[:2] in ("B-", "I-") and not TYPED.fullmatch(tag)}:
         refuse(typeless, "a type must follow its hyphen, as in B-PER")
-    if (steps := _steps(counts, notes, repair)) is None:
+    steps = _steps(counts, notes, repair)
+    kinds = Counter[str]()
+    for tag, (kind, _, _) in (steps or {}).items():
+        kinds.update({kind: counts[tag]} if kind else {})
+    if (distinct := len(counts if steps is None else kinds)) > MANY_LABELS:
+        notes.say(f"there are {distinct:,} different labels; --tag-field chooses other tags")
+    if steps is None:
         return list(rows)
     if stray := counts.keys() - steps.keys():
         refuse(stray, "the others are entity tags, such as O, B-PER and I-PER")
-    names = {kind: [f"{mark}-{kind}" for mark in "BISE"] for kind, _, _ in steps.values() if kind}
+    spelled = in_one_case(kinds, labels, notes)
+    steps = {tag: (kind and spelled[kind], a, b) for tag, (kind, a, b) in steps.items()}
+    names = {kind: [f"{mark}-{kind}" for mark in "BISE"] for kind in kinds}
     known: dict[Tags, tuple[Tags, list[int], int]] = {}
     converted = [
         known.get(row) or known.setdefault(row, _convert(row, steps, names, repair)) for row in rows
@@ -69,26 +102,53 @@ def to_iob2(
     return [tags for tags, _, _ in converted]
 
 
+def _outside(counts: Counter[str]) -> Set[str]:
+    if OUTSIDE & counts.keys():
+        return {*OUTSIDE, "0"} & counts.keys()
+    others = [tag for tag, _ in counts.most_common() if tag.lower() in OTHER_OUTSIDE]
+    return {tag for tag in others if tag.lower() == others[0].lower()}
+
+
+def _marks(inside: Mapping[str, int], outside: int) -> dict[str, tuple[str, str]]:
+    """The mark and the type of each tag that has them, in the file's commonest spelling."""
+    first, last, odd = (
+        {tag: (m["mark"].upper(), tidy(m["type"])) for tag in inside if (m := x.fullmatch(tag))}
+        for x in (TYPED, MARK_LAST, ODDLY_JOINED)
+    )
+    commoner = sum(inside[tag] for tag in last) > sum(inside[tag] for tag in first)
+    if commoner and any(mark in "BIS" for mark, _ in last.values()):
+        return last
+    # BRAND and INGREDIENT have no marks, but BPER and IPER do.
+    paired = len({kind for _, kind in odd.values()}) < len(odd)
+    if len(odd) == len(inside) and (paired or not any(tag[1].isalpha() for tag in odd)):
+        return odd
+    if not first and (inside.keys() <= LETTERS or inside.keys() & {"B", "b"}):
+        untyped = inside.keys() & LETTERS if outside or "B" in inside else ()
+        return {tag: (tag.upper(), UNTYPED) for tag in untyped}
+    return first
+
+
 def _steps(counts: Counter[str], notes: Notes, repair: bool) -> dict[str, Step] | None:
     """What each valid tag does, or None if these are not entity tags."""
-    steps: dict[str, Step] = dict.fromkeys(OUTSIDE, (None, False, False))
-    inside = counts.keys() - OUTSIDE
-    outside = counts["O"] + counts["o"]
-    marked = {tag: tidy(tag[2:]) for tag in inside if TYPED.fullmatch(tag)}
-    if not marked and (inside <= LETTERS or inside & {"B", "b"}):
-        marked = dict.fromkeys(inside & LETTERS, UNTYPED) if outside or "B" in inside else {}
-    if marked and 2 * (outside + sum(counts[tag] for tag in marked)) >= counts.total():
-        if UNTYPED in marked.values() and inside & LETTERS:
+    outside = _outside(counts)
+    inside = {tag: n for tag, n in counts.items() if tag not in outside}
+    others = counts.total() - sum(inside.values())
+    steps: dict[str, Step] = dict.fromkeys(outside, (None, False, False))
+    marked = _marks(inside, others)
+    if marked and 2 * (others + sum(counts[tag] for tag in marked)) >= counts.total():
+        if marked.keys() & LETTERS:
             notes.say(f"the tags have no types, so entities got the type {UNTYPED}")
-        if repair and any(tag[0] not in "BI" or tag[1:2] == "_" for tag in marked):
+        if repair and any(tag[:2] not in ("B-", "I-", "B", "I") for tag in marked):
             notes.say("tags were converted to IOB2")
-        return steps | {
-            t: (kind, t[0] in "BSUbsu", t[0] in "ELSUelsu") for t, kind in marked.items()
-        }
+        steps |= {tag: (kind, m in "BSU", m in "ELSU") for tag, (m, kind) in marked.items()}
     # Some sets of parts of speech have a tag O too, but there it is rare.
-    if not marked and 3 * outside >= counts.total():
-        return steps | {tag: (tidy(tag), False, False) for tag in inside}
-    return None
+    elif not marked and 3 * others >= counts.total():
+        steps |= {tag: (tidy(tag), False, False) for tag in inside}
+    else:
+        return None
+    for tag in sorted(outside - OUTSIDE):
+        notes.say(f"the tag {brief(tag)} was read as O, which means no entity")
+    return steps
 
 
 def _convert(

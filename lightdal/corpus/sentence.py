@@ -27,7 +27,7 @@ class Sentence:
         tags: None if unlabelled; a None inside marks a token whose tag is unknown. In a `Corpus`,
             entity tags are well-formed IOB2 (`I-` may follow an unknown tag).
         text: The sentence untouched, or None if the source had only tokens.
-        bounds: Each token's start and end in `text`, in code points.
+        bounds: Each token's start and end in `text`, in code points; None if they do not spell it.
         origins: Who gave each tag, such as `expert`, `guide` or `tagger`.
         where: `file:line`, for messages.
         document: The name of the longer text that this sentence was cut from.
@@ -70,14 +70,10 @@ class Sentence:
         )
 
     def layout(self) -> tuple[str, Bounds]:
-        """The text and each token's place in it. Without a text, spaces join the tokens."""
+        """The text and each token's place in it. If they spell no text, spaces join the tokens."""
         if self.text is not None and (bounds := self.bounds or align(self.tokens, self.text)):
             return self.text, bounds
-        places, start = [], 0
-        for token in self.tokens:
-            places.append((start, start + len(token)))
-            start += len(token) + 1
-        return " ".join(self.tokens), tuple(places)
+        return joined(self.tokens)
 
     def spans(self) -> list[Span]:
         """The entities, as offsets into the text of `layout`. A plain tag is a span of its own."""
@@ -97,6 +93,25 @@ def runs(tags: Iterable[str | None]) -> list[tuple[int, int, str]]:
         else:
             found.append((i, i + 1, tag[2:] if tag[:2] in ("B-", "I-") else tag))
     return found
+
+
+def whole_runs(tags: Tags) -> list[tuple[int, int, str]]:
+    """Those of `runs` whose edges are known: beside an unknown tag, an entity may go on."""
+    return [
+        (i, j, kind)
+        for i, j, kind in runs(tags)
+        if None not in tags[j : j + 1]
+        and not (i and tags[i - 1] is None and tags[i] == f"I-{kind}")
+    ]
+
+
+def joined(tokens: Sequence[str]) -> tuple[str, Bounds]:
+    """The tokens with a space between, and each one's place in that text."""
+    places, start = [], 0
+    for token in tokens:
+        places.append((start, start + len(token)))
+        start += len(token) + 1
+    return " ".join(tokens), tuple(places)
 
 
 def align(tokens: Sequence[str], text: str) -> Bounds | None:

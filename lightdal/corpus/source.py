@@ -1,62 +1,18 @@
 """A file being read, with the user's options for it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
-from lightdal.corpus.decoding import read_text
+from lightdal.corpus import workbook
+from lightdal.corpus.decoding import PACKED_SUFFIXES, decode, read_bytes
 from lightdal.corpus.limits import LINE_CHARACTERS, brief
 from lightdal.corpus.notes import Notes
+from lightdal.corpus.options import Options
+from lightdal.corpus.options import listed as listed
 from lightdal.errors import InputError
-
-T = TypeVar("T")
-
-
-def listed(names: str | Iterable[T]) -> list[str | T]:
-    """Wherever a list is wanted, `"A,B"` will do, as on the command line."""
-    if isinstance(names, str):
-        return [name.strip() for name in names.split(",") if name.strip()]
-    return list(names)
-
-
-@dataclass(frozen=True)
-class Options:
-    encoding: str | None = None
-    tag_field: str | None = None
-    text_field: str | None = None
-    tag_names: tuple[str, ...] | None = None
-    repair: bool = True
-    """False keeps ill-formed entities and `S-` and `E-` marks, for scoring."""
-    predictions: bool = False
-    """Whether a Label Studio task that nobody has annotated gets the tags of its prediction."""
-
-    @classmethod
-    def of(
-        cls,
-        encoding: str | None,
-        tag_field: str | int | None,
-        text_field: str | int | None,
-        tag_names: str | Sequence[str] | None,
-    ) -> "Options":
-        tag, text = (None if field is None else str(field) for field in (tag_field, text_field))
-        names = tuple(str(name).strip() for name in listed(tag_names or ()))
-        return cls(encoding, tag, text, names or None)
-
-    def tag_name(self, number: int, where: str) -> str:
-        if self.tag_names is None:
-            raise InputError(
-                f"{where}: the tags are numbers, whose meaning differs between copies of a corpus. "
-                "Name them in order, as in --tag-names O,B-PER,I-PER."
-            )
-        if not 0 <= number < len(self.tag_names):
-            raise InputError(
-                f"{where}: unknown tag {brief(number)}: "
-                f"--tag-names covers 0 to {len(self.tag_names) - 1}"
-            )
-        return self.tag_names[number]
 
 
 @dataclass(frozen=True)
@@ -68,8 +24,14 @@ class Source:
     """The path below the folder that the user named, which tells namesakes apart."""
 
     @cached_property
+    def data(self) -> bytes:
+        return read_bytes(self.path)
+
+    @cached_property
     def text(self) -> str:
-        return read_text(self.path, self.options.encoding, self.notes)
+        if workbook.recognise(self.data):
+            return workbook.as_csv(self.data, self.path, self.notes)
+        return decode(self.data, self.path, self.options.encoding, self.notes)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -83,6 +45,19 @@ class Source:
                 f"the line is longer than the limit of {LINE_CHARACTERS:,} characters"
             )
         return lines
+
+    @cached_property
+    def suffix(self) -> str:
+        """`.csv` for `a.CSV.gz` too."""
+        packed = self.path.suffix.lower() in PACKED_SUFFIXES
+        return (Path(self.path.stem) if packed else self.path).suffix.lower()
+
+    @cached_property
+    def delimiter(self) -> str | None:
+        """What parts the cells, if the file leaves no doubt about it."""
+        if workbook.recognise(self.data):
+            return ","
+        return match[1] if (match := re.match(r'"?sep=([\t,;|])', self.text)) else None
 
     def at(self, line: int) -> str:
         return f"{self.path}:{line}"

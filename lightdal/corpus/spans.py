@@ -6,15 +6,12 @@ from dataclasses import replace
 from operator import itemgetter
 from typing import NamedTuple
 
-from lightdal.corpus.limits import brief
 from lightdal.corpus.sentence import Bounds, Sentence, Span, Tags
-from lightdal.errors import InputError
 
 TRIMMED = "trimmed of white space"
 WIDENED = "widened to whole tokens"
 OVERLAPPING = "left out, since a longer or earlier span overlaps"
 EMPTY = "left out, since they hold no token"
-MISQUOTED = "spans whose quoted text differs; their offsets were trusted"
 
 
 class Adjustment(NamedTuple):
@@ -25,31 +22,21 @@ class Adjustment(NamedTuple):
     result: Span | None
 
 
-def check_span(span: Span, length: int, where: str) -> None:
-    if not 0 <= span.start <= span.end <= length:
-        raise InputError(
-            f"{where}: the {brief(span.label)} span from {brief(span.start)} to {brief(span.end)} "
-            f"is outside the text, which runs from 0 to {length}"
-        )
-
-
 def label_spans(
     sentence: Sentence, spans: Iterable[Span]
 ) -> tuple[Sentence, tuple[Adjustment, ...]]:
     """Tag `sentence` with spans of its text, and say which of them did not fit its tokens."""
-    text, bounds = sentence.layout()
-    tags, adjusted = tags_of(spans, bounds, len(text), sentence.where)
+    tags, adjusted = tags_of(spans, sentence.layout()[1])
     return replace(sentence, tags=tags), adjusted
 
 
 def tags_of(
-    spans: Iterable[Span], bounds: Bounds, length: int, where: str, rest: str | None = "O"
+    spans: Iterable[Span], bounds: Bounds, rest: str | None = "O"
 ) -> tuple[Tags, tuple[Adjustment, ...]]:
     """Tokens outside every span get the tag `rest`. Of overlapping spans the longest is kept."""
     tags: list[str | None] = [None] * len(bounds)
     adjusted = []
     for span in sorted(spans, key=lambda span: (span.start - span.end, span.start)):
-        check_span(span, length, where)
         first = bisect_right(bounds, span.start, key=itemgetter(1))
         last = bisect_left(bounds, span.end, key=itemgetter(0))
         if first >= last or span.start == span.end:

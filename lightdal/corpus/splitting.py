@@ -10,36 +10,66 @@ import regex
 from sentencex import get_sentence_boundaries
 
 from lightdal.corpus.limits import SENTENCE_CHARACTERS
+from lightdal.corpus.notes import Notes
+from lightdal.corpus.options import Options
 from lightdal.corpus.sentence import Sentence, Span
+from lightdal.corpus.source import Source
 from lightdal.corpus.tokens import cut, token_bounds
 
 LINE_END = re.compile(r"\r\n|[\n\r\f\u2028\u2029]")
 PARAGRAPH_END = re.compile(r"(?:\r\n|\n|\r(?!\n))[ \t]*[\n\r]|[\f\u2029]")
-FULL_STOP = regex.compile(r"[\p{Sentence_Terminal}…\u037e]")
-GLUED = re.compile(r"[!-~]{2}")
+FULL_STOP = regex.compile(r"[\p{Sentence_Terminal}…\u037e]|(?<=\p{Greek});")
+AFTER_STOP = regex.compile(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\"']*+(?:\s++(.)|\s*+$)")
+NO_END = regex.compile(
+    r"""
+    (?<=[!-~])[!-~]                                     # example.Com
+    | (?<=\b\p{L}{1,3}\.\ +)\p{Ll}                      # st. louis
+    | (?<=[」』）])\p{Hiragana}                          # a quotation's particle
+    | (?<=[\p{Thai}\p{Lao}]\.\ *)                       # these have dots only in abbreviations
+    | (?<=\b(?:\p{Arabic}|डॉ|डा|प्रो|श्री|Mme|Mlle)\.\ *)  # titles that sentencex lacks
+    """,
+    regex.VERBOSE,
+)
+FRENCH_TITLE = regex.compile(r"(?<=\bMM?\. +)")
 WINDOW = 20_000
 
 
-def split_text(text: str, *, document: str | None = None) -> list[Sentence]:
+def split_text(
+    text: str, *, document: str | None = None, language: str | None = None
+) -> list[Sentence]:
     """The sentences of `text`. Each one's text is `text[s.start : s.start + len(s.text)]`.
 
-    A line end closes a sentence, unless the text is wrapped to a width.
+    A line end closes a sentence, unless the text is wrapped to a width. `language` is a code such
+    as `de`, and says whose abbreviations apply; the default is English.
     """
-    return split_document(text, document, lambda line: "")
+    return split_document(text, document, lambda line: "", Options.of(language=language), Notes())
+
+
+def split_file(source: Source, document: str, keep: Sequence[Span] = ()) -> list[Sentence]:
+    return split_document(source.text, document, source.at, source.options, source.notes, keep)
 
 
 def split_document(
-    text: str, document: str | None, locate: Callable[[int], str], keep: Sequence[Span] = ()
+    text: str,
+    document: str | None,
+    locate: Callable[[int], str],
+    options: Options,
+    notes: Notes,
+    keep: Sequence[Span] = (),
 ) -> list[Sentence]:
     """As `split_text`, where `locate(line)` gives each sentence's `where`.
 
     No sentence ends inside a span of `keep`, and no token crosses its edges.
     """
+    if wrapped := not options.raw and _is_wrapped(text):
+        notes.add("texts whose lines were joined; --read-as lines keeps them apart", locate(1))
+    ends = PARAGRAPH_END if wrapped or options.read_as == "prose" else LINE_END
+    breaks = _breaks(text, ends, None if options.read_as == "lines" else options.language)
     keep = sorted(keep)
     edges = sorted(edge for span in keep for edge in span[:2])
     line_ends = [match.start() for match in LINE_END.finditer(text)]
     sentences = []
-    for start, end in pairwise([0, *_outside(_breaks(text), keep), len(text)]):
+    for start, end in pairwise([0, *_outside(breaks, keep), len(text)]):
         part = text[start:end].strip()
         if not part:
             continue
@@ -57,43 +87,50 @@ def split_document(
     return sentences
 
 
-def _breaks(text: str) -> Iterator[int]:
-    """Offsets where a sentence ends, in order."""
-    ends = PARAGRAPH_END if _is_wrapped(text) else LINE_END
+def _breaks(text: str, ends: re.Pattern[str], language: str | None) -> Iterator[int]:
+    """Offsets where a sentence ends, in order: at `ends`, and at a language's full stops."""
     for start, end in pairwise([0, *(match.end() for match in ends.finditer(text)), len(text)]):
         passage = text[start:end].rstrip()
-        if FULL_STOP.search(passage, 0, max(len(passage) - 1, 0)):
-            yield from (start + offset for offset in _stops(passage))
+        if language and FULL_STOP.search(passage, 0, max(len(passage) - 1, 0)):
+            yield from (start + offset for offset in _stops(passage, language))
         yield end
 
 
-def _stops(passage: str) -> Iterator[int]:
+def _stops(passage: str, language: str) -> Iterator[int]:
     # sentencex panics on an initial beside white space that is not ASCII.
     passage = re.sub(r"[^\S ]|[\ud800-\udfff]", " ", passage)
     # Windows let a text without any stops be given up early.
     start = last = 0
     while start < len(passage) and start - last <= SENTENCE_CHARACTERS:
         window = passage[start : start + WINDOW]
-        stops = [start + part["start_index"] for part in get_sentence_boundaries("en", window)[1:]]
-        # A stop needs a space after it, except in scripts that have none: not example.Com
-        stops = [i for i in stops if i > start and not GLUED.match(passage, i - 1)]
+        parts = get_sentence_boundaries(language, window)[1:]
+        stops = [start + part["start_index"] for part in parts]
+        stops = [i for i in stops if i > start and not NO_END.match(passage, i)]
+        stops = [i for i in stops if language != "fr" or not FRENCH_TITLE.match(passage, i)]
         yield from stops
         last = stops[-1] if stops else last
         start = stops[-1] if stops and start + WINDOW < len(passage) else start + WINDOW
 
 
 def _is_wrapped(text: str) -> bool:
-    """Whether lines are filled to one width, and often end in the middle of a sentence."""
+    """Whether sentences are filled into lines of one width, which often end in mid-sentence.
+
+    A list of queries may have even lines too, but has few full stops and capitals.
+    """
     lines = [line.strip() for line in LINE_END.split(text[:200_000])]
     pairs = [(line, after) for line, after in pairwise(lines) if line and after]
-    if not pairs or not FULL_STOP.search(text):
+    if not pairs:
         return False
     lengths = sorted(len(line) for line, _ in pairs)
     full = median(lengths) >= max(20, 0.75 * lengths[len(lengths) * 9 // 10])
     unfinished = sum(
         after[0].islower() and not FULL_STOP.search(line[-2:]) for line, after in pairs
     )
-    return full and unfinished >= 0.3 * len(pairs)
+    if not full or unfinished < 0.3 * len(pairs):
+        return False
+    stops = [match[1] or "" for match in AFTER_STOP.finditer(text[:200_000])]
+    opened = sum(not letter.islower() for letter in stops)
+    return 2 * opened > len(stops) and 10 * opened >= len(pairs)
 
 
 def _outside(offsets: Iterator[int], spans: Sequence[Span]) -> Iterator[int]:

@@ -21,6 +21,8 @@ TOKEN = regex.compile(
     | ['’][sS](?!\w)                                    # 's after Anna
     | [\#@]?[[\p{{L}}\p{{N}}_]--[{UNSPACED}]]
       (?:[[\w\p{{N}}\u00ad]--[{UNSPACED}]]++
+        | (?<=\p{{Hebrew}})(?:\u05f3|["\u05f4](?=\p{{Hebrew}}))     # geresh and gershayim
+        | (?<=[lL])·(?=[lL])                            # col·legi
         | (?:[\-&]|['’](?![sS](?!\w)))(?=[[\p{{L}}\p{{N}}]--[{UNSPACED}]]))*+
     | \.++ | -++
     | [!?]{{2,}}+ | ([*=~+\#<>|^/─━═•])\1{{2,}}+          # ?! and a ruled line

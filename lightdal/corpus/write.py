@@ -11,6 +11,7 @@ from lightdal.corpus.formats import conll, doccano, jsonl, label_studio
 from lightdal.corpus.row import UNCONFIRMED, Outgoing, is_unconfirmed
 from lightdal.corpus.sentence import Sentence
 from lightdal.errors import InputError, require_choice
+from lightdal.screen import harmless
 from lightdal.storage import replacing
 
 log = logging.getLogger(__name__)
@@ -59,7 +60,7 @@ def write_corpus(
         _left_out(given, kept, "conll cannot hold unlabelled ones beside labelled ones (jsonl can)")
     chunks = WRITERS[format](_outgoing(sentence, suggested_by) for sentence in kept)
     if not isinstance(out, str | os.PathLike):
-        out.writelines(chunks)
+        out.writelines(map(harmless, chunks) if out.isatty() else chunks)
         return len(kept)
     try:
         with replacing(Path(out)) as draft, draft.open("w", encoding="utf-8", newline="") as file:

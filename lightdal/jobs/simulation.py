@@ -12,7 +12,7 @@ from lightdal.active import Budget, Strategy, Unit
 from lightdal.active.dataset import Dataset, Text, as_corpus, sentences_of
 from lightdal.active.results import Results
 from lightdal.active.task import Setup
-from lightdal.corpus.source import listed
+from lightdal.corpus.options import listed
 from lightdal.errors import InputError, require_choice, require_count
 from lightdal.experiment.compare import compare
 from lightdal.experiment.effort import Good
@@ -59,6 +59,10 @@ def simulate(
     tag_field: str | int | None = None,
     text_field: str | int | None = None,
     tag_names: str | Sequence[str] | None = None,
+    read_as: str | None = None,
+    language: str | None = None,
+    id_field: str | int | None = None,
+    offsets: str | None = None,
 ) -> Results:
     """Run each strategy with seeds 0 to `seeds - 1`; the arguments are `lightdal simulate`'s.
 
@@ -118,6 +122,10 @@ def simulate(
         "tag_field": tag_field,
         "text_field": text_field,
         "tag_names": tag_names,
+        "read_as": read_as,
+        "language": language,
+        "id_field": id_field,
+        "offsets": offsets,
     }
     corpus = as_corpus(pool, **reading)
     dataset = Dataset.checked(

@@ -47,6 +47,10 @@ def train(
     tag_field: str | int | None = None,
     text_field: str | int | None = None,
     tag_names: str | Sequence[str] | None = None,
+    read_as: str | None = None,
+    language: str | None = None,
+    id_field: str | int | None = None,
+    offsets: str | None = None,
 ) -> TextTagger:
     """Save a tagger in `out` and return it; the arguments are `lightdal train`'s.
 
@@ -59,23 +63,28 @@ def train(
     require_range("the seed", seed, 0, 2**32 - 1)
     if belongs_to_a_project(Path(out).absolute()):
         raise InputError(f"{out} is a project's own, and would be replaced: name another folder")
-    reading = {
+    reading: dict[str, Any] = {
         "encoding": encoding,
         "tag_field": tag_field,
         "text_field": text_field,
         "tag_names": tag_names,
+        "language": language,
+        "id_field": id_field,
+        "offsets": offsets,
     }
     setup = Setup(encoder, dimensions, source=load_source(source_tagger, encoder))
     recurrent = setup.source and setup.source.head.kind == "rnn"
     effort = effort or ("quick" if dimensions or recurrent else "good")
-    job = _Job(Path(out), effort, seed, _read(texts, reading))
+    # Labelled text is never raw, so lines and prose describe the texts, and columns the file.
+    ours, theirs = (None, read_as) if read_as in ("lines", "prose") else (read_as, None)
+    job = _Job(Path(out), effort, seed, _read(texts, reading | {"read_as": theirs}))
     path = on_disk(os.fspath(file)) if isinstance(file, str | os.PathLike) else None
     if path and is_project(path):
         if labels:
             raise InputError(f"{path} is a project, which brings its own labels: name no others")
         with open_store(path) as store:
             return job.on_project(Model(store), setup, own_start=source_tagger is None)
-    corpus = sentences_of(file, "train", **reading)
+    corpus = sentences_of(file, "train", **reading | {"read_as": ours})
     known = labelled(corpus, corpus.name, left_out=effort == "quick")
     others = [sentence for sentence in corpus if not any(sentence.tags or ())]
     return job.on_sentences(known, others, tagset_of(known, corpus.name, labels), setup)

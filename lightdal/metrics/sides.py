@@ -5,10 +5,11 @@ from dataclasses import replace
 from lightdal.corpus.corpus import Corpus
 from lightdal.corpus.names import find
 from lightdal.corpus.notes import Notes
+from lightdal.corpus.options import Options
 from lightdal.corpus.read import open_corpus
 from lightdal.corpus.recognition import has_two_tag_columns
 from lightdal.corpus.schemes import is_entity_tag
-from lightdal.corpus.source import Options, Source
+from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
 ONE_FILE = (

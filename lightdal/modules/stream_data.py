@@ -52,6 +52,10 @@ class StreamDataModule(LightningDataModule):
         tag_field: The column or key that holds the gold tags, if it is ambiguous.
         text_field: The column or key that holds the words, if it is ambiguous.
         tag_names: Names for integer tags.
+        read_as: The files' layout, if it is ambiguous: lines, prose or columns.
+        language: The code of the language whose abbreviations apply to raw text.
+        id_field: The column or key that names each document.
+        offsets: What the offsets of spans count, if it is ambiguous.
     """
 
     def __init__(
@@ -74,6 +78,10 @@ class StreamDataModule(LightningDataModule):
         tag_field: str | int | None = None,
         text_field: str | int | None = None,
         tag_names: str | list[str] | None = None,
+        read_as: str | None = None,
+        language: str | None = None,
+        id_field: str | int | None = None,
+        offsets: str | None = None,
     ) -> None:
         super().__init__()
         require_count("seeds", seeds)
@@ -95,6 +103,10 @@ class StreamDataModule(LightningDataModule):
             "tag_field": tag_field,
             "text_field": text_field,
             "tag_names": tag_names,
+            "read_as": read_as,
+            "language": language,
+            "id_field": id_field,
+            "offsets": offsets,
         }
         corpus = as_corpus(pool, **reading)
         if test is None and "test" not in corpus.splits:

@@ -30,6 +30,10 @@ class TaggerDataModule(LightningDataModule):
         tag_field: The column or key that holds the tags, if it is ambiguous.
         text_field: The column or key that holds the text, if it is ambiguous.
         tag_names: Names for integer tags.
+        read_as: The files' layout, if it is ambiguous: lines, prose or columns.
+        language: The code of the language whose abbreviations apply to raw text.
+        id_field: The column or key that names each document.
+        offsets: What the offsets of spans count, if it is ambiguous.
     """
 
     def __init__(
@@ -45,6 +49,10 @@ class TaggerDataModule(LightningDataModule):
         tag_field: str | int | None = None,
         text_field: str | int | None = None,
         tag_names: str | list[str] | None = None,
+        read_as: str | None = None,
+        language: str | None = None,
+        id_field: str | int | None = None,
+        offsets: str | None = None,
     ) -> None:
         super().__init__()
         require_count("batch_size", batch_size)
@@ -57,6 +65,10 @@ class TaggerDataModule(LightningDataModule):
             "tag_field": tag_field,
             "text_field": text_field,
             "tag_names": tag_names,
+            "read_as": read_as,
+            "language": language,
+            "id_field": id_field,
+            "offsets": offsets,
         }
         self._labelled: dict[str, list[Sentence]] = {}
 

@@ -16,6 +16,8 @@ import numpy as np
 from lightdal.active import Budget, Unit
 from lightdal.active.task import Setup
 from lightdal.corpus import Sentence, read_corpus, read_rows, write_corpus
+from lightdal.corpus.limits import LONG_SENTENCE
+from lightdal.corpus.options import Options
 from lightdal.corpus.write import format_for
 from lightdal.errors import InputError, require_count
 from lightdal.leaqi import open_gazetteer
@@ -38,8 +40,8 @@ log = logging.getLogger(__name__)
 class Project:
     """The project in `folder`, which `Project.init` made. Its tagger is at `folder/tagger`.
 
-    Nothing is held between calls, so other processes may work on the same folder. `encoding`,
-    `tag_field`, `text_field` and `tag_names` mean what they do in `read_corpus`.
+    Nothing is held between calls, so other processes may work on the same folder. The keywords
+    from `encoding` on mean what they do in `read_corpus`.
     """
 
     def __init__(self, folder: PathLike) -> None:
@@ -69,6 +71,10 @@ class Project:
         tag_field: str | int | None = None,
         text_field: str | int | None = None,
         tag_names: str | Sequence[str] | None = None,
+        read_as: str | None = None,
+        language: str | None = None,
+        id_field: str | int | None = None,
+        offsets: str | None = None,
     ) -> Self:
         """Split and encode the texts, and set `evaluation` random sentences aside.
 
@@ -88,6 +94,10 @@ class Project:
             tag_field=tag_field,
             text_field=text_field,
             tag_names=tag_names,
+            read_as=read_as,
+            language=language,
+            id_field=id_field,
+            offsets=offsets,
         )
         given = read_texts(texts, read, tagset)
         setup = Setup(encoder if encoder or source else given.earlier.encoder, source=source)
@@ -138,6 +148,11 @@ class Project:
             "Wrote %s sentences (%s tokens) to %s as %s; %s are from the evaluation sample",
             *(f"{len(batch.numbers):,}", f"{tokens:,}", out, format, batch.from_sample),
         )
+        if len(longest := max(batch.sentences, key=len, default=())) > LONG_SENTENCE:
+            log.warning(
+                "One of them has %s tokens. A budget in tokens (--unit tokens) passes over such.",
+                f"{len(longest):,}",
+            )
         if spare := budget - (tokens if unit == "tokens" else len(batch.numbers)):
             log.info("No other sentence is left that fits the last %s %s.", f"{spare:,}", unit)
         if len(busy):
@@ -156,6 +171,10 @@ class Project:
         tag_field: str | int | None = None,
         text_field: str | int | None = None,
         tag_names: str | Sequence[str] | None = None,
+        read_as: str | None = None,
+        language: str | None = None,
+        id_field: str | int | None = None,
+        offsets: str | None = None,
     ) -> Lesson:
         """Import all of an export or none of it, and retrain.
 
@@ -163,9 +182,12 @@ class Project:
             confirmed: Somebody read every row, so unchanged suggestions and empty rows count.
             skip_unknown: Leave out rows whose text is not in the project, and do not refuse them.
         """
-        rows, notes = read_rows(
-            file, encoding=encoding, tag_field=tag_field, text_field=text_field, tag_names=tag_names
+        with open_store(self.folder) as store:
+            labels = store.tagset.labels
+        options = Options.of(
+            encoding, tag_field, text_field, tag_names, read_as, language, id_field, offsets
         )
+        rows, notes = read_rows(file, replace(options, labels=labels))
         with self._model() as model, write_lock(self.folder):
             lesson = Import(model.store, Path(file), confirmed, skip_unknown).run(rows, notes)
             report(lesson)

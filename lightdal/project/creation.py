@@ -8,13 +8,13 @@ import numpy as np
 
 from lightdal.active.task import Setup
 from lightdal.corpus import TagSet
-from lightdal.corpus.limits import brief
-from lightdal.corpus.source import listed
+from lightdal.corpus.limits import brief, check_labels
+from lightdal.corpus.options import listed
 from lightdal.encoders import cached_views
 from lightdal.errors import InputError
 from lightdal.leaqi import Guide, suggestions
 from lightdal.project import evaluation
-from lightdal.project.folder import require_free, write_lock
+from lightdal.project.folder import require_free, write_lock, unmake
 from lightdal.project.model import Model, starting_point
 from lightdal.project.pool import gather
 from lightdal.project.store import create_store, open_store
@@ -35,6 +35,7 @@ def checked_labels(labels: str | Sequence[str]) -> TagSet:
             raise InputError(
                 f"{brief(name)} cannot be a label: give the entity types alone, as in PER,LOC"
             )
+    check_labels("--labels", len(names), "Merge the rare ones, or leave them out.")
     return TagSet(names)
 
 
@@ -96,6 +97,9 @@ def create(
                 model.current()
         except KeyboardInterrupt:
             raise KeyboardInterrupt("The project is made: go on with select or annotate.") from None
+        except OSError as error:
+            unmake(folder)
+            raise OSError(f"{error}. No project was made: make room, and run this again.") from None
     log.info(
         "%s has %s sentences and %s tokens; %s duplicates were merged. "
         "%s sentences are set aside for evaluation.\nIts labels are %s.",

@@ -1,6 +1,7 @@
 """A project's folder: which files are its own, and the lock on them."""
 
 import logging
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -48,6 +49,13 @@ def require_free(folder: Path) -> None:
     for name in (STORE, FEATURES, DETAIL, TAGGER):
         if (folder / name).exists():
             raise InputError(f"{folder} already has a {name} in it: name another folder")
+
+
+def unmake(folder: Path) -> None:
+    """Take back an `init` that failed, in a folder that `require_free` had passed."""
+    shutil.rmtree(folder / TAGGER, ignore_errors=True)
+    for name in (FEATURES, DETAIL, STORE):
+        (folder / name).unlink(missing_ok=True)
 
 
 @contextmanager

@@ -3,13 +3,19 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
-from lightdal.corpus import Row, Sentence, Span, label_spans, split_text
+import regex
+
+from lightdal.corpus import Row, Sentence, Span, label_spans
 from lightdal.corpus.limits import brief
 from lightdal.corpus.sentence import Tags
 from lightdal.project.pool import letters, letters_key
 from lightdal.project.store import Store
+
+MAY_END = regex.compile(r"[\p{P}\p{Sentence_Terminal}]|\S(?=\s*?[\n\r\f\u2028\u2029])")
+OPEN_ENDS = 3
 
 
 class Match(NamedTuple):
@@ -28,9 +34,14 @@ def matches(store: Store, theirs: Sentence) -> list[Match]:
     text = theirs.layout()[0]
     if whole := _find(store, text, theirs):
         return [whole]
-    parts = [(_find(store, part.text or "", part), part.start) for part in split_text(text)]
-    found = [match._replace(start=start) for match, start in parts if match]
-    return found if len(found) == len(parts) else []
+    # The project's text may have been split by any rules, so try each place that could be an end.
+    reached: dict[int, list[Match]] = {0: []}
+    for end in [*(match.end() for match in MAY_END.finditer(text)), len(text.rstrip())]:
+        for start in reversed(list(islice(reversed(reached), OPEN_ENDS))):
+            if match := _find(store, text[start:end], theirs):
+                reached[end] = [*reached[start], match._replace(start=start)]
+                break
+    return reached.get(len(text.rstrip()), [])
 
 
 def _find(store: Store, text: str, theirs: Sentence) -> Match | None:
@@ -38,7 +49,11 @@ def _find(store: Store, text: str, theirs: Sentence) -> Match | None:
     found = [Match(number, store.sentence(number)) for number in numbers.tolist()]
     return max(
         (match for match in found if letters(match.sentence.text or "") == letters(text)),
-        key=lambda m: (m.sentence.tokens == theirs.tokens, m.sentence.id == theirs.id),
+        key=lambda m: (
+            m.sentence.tokens == theirs.tokens,
+            m.sentence.id == theirs.id,
+            m.sentence.text == text.strip(),
+        ),
         default=None,
     )
 

@@ -1,6 +1,5 @@
 """The files that a project writes for people: batches and exports."""
 
-import json
 import logging
 import shutil
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from lightdal.corpus import Sentence, label_studio_config, write_corpus
+from lightdal.corpus.formats.fields import as_json
 from lightdal.errors import InputError
 from lightdal.project.files import digest, name_of
 from lightdal.project.folder import belongs_to_a_project
@@ -77,7 +77,7 @@ def write_batch(batch: Batch, format: str, out: Path) -> None:
     # Here `tags` and `spans` always mean labels, so a right suggestion can be confirmed too.
     with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         for sentence in batch.sentences:
-            print(json.dumps(_row(sentence, batch.suggested_by), ensure_ascii=False), file=file)
+            print(as_json(_row(sentence, batch.suggested_by)), file=file)
 
 
 def _row(sentence: Sentence, by: str) -> dict[str, object]:

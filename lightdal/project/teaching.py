@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 NOT_LABELS = {
     "unlabelled": "rows that nobody has annotated",
     "unread": 'rows without spans, which may be unread (--confirmed takes them as "no entities")',
+    "blank": "rows that show no search for entities, such as those of an empty .ann "
+    '(--confirmed takes them as "no entities")',
     "suggested": "suggestions that came back unchanged (--confirmed takes them as labels)",
 }
 UNKNOWN = "rows left out, since their text is not in the project"
@@ -165,7 +167,15 @@ class Import:
                 if not (repeated and {a.tags for a in new if a.tags} <= {a.tags for a in old}):
                     return [answer for answer in answers[answers.index(new[0]) :] if answer.tags]
                 self.notes.add(CORRECTED_SINCE, where)
-        return []
+        return [] if repeated else _preferred(answers, history)
+
+
+def _preferred(answers: list[Answer], history: list[Answer]) -> list[Answer]:
+    """The file's last answer, if an earlier one of them stands: it was made the ground truth."""
+    *others, last = [answer for answer in answers if answer.tags]
+    now = next((answer for answer in reversed(history) if answer.tags), last)
+    stands = any((now.annotator, now.tags) == (other.annotator, other.tags) for other in others)
+    return [last] if stands and overlaid([*history, last]) != overlaid(history) else []
 
 
 def _dispute(sentence: Sentence, heard: list[tuple[str | None, Tags]], kept: Tags) -> str:

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from lightdal.corpus.sentence import runs
 from lightdal.project.session import Prompt, Session
-from lightdal.report.comparison import printable
+from lightdal.screen import harmless
 
 ACCEPT = ("\r", "\n", "\r\n", " ")
 QUIT = ("q", "\x04")
@@ -103,5 +103,4 @@ def _sentence(prompt: Prompt) -> Text:
 def _plain(text: str, style: str = "") -> Text:
     """Never markup, never an escape sequence, and only what the terminal can carry."""
     encoding = sys.stdout.encoding or "utf-8"
-    safe = "\n".join(map(printable, text.split("\n")))
-    return Text(safe.encode(encoding, "backslashreplace").decode(encoding), style)
+    return Text(harmless(text).encode(encoding, "backslashreplace").decode(encoding), style)

@@ -4,7 +4,8 @@ import logging
 from collections.abc import Sequence
 
 from lightdal.corpus import Ints, Packed, Scheme, Sentence, TagSet
-from lightdal.corpus.source import listed
+from lightdal.corpus.limits import check_labels
+from lightdal.corpus.options import listed
 from lightdal.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ def tagset_of(
         tagset = TagSet(tuple(labels), tagset.scheme)
     if not tagset.labels:
         raise InputError(f"{name} has no entities to learn from: every tag is O")
+    check_labels(name, len(tagset.labels), "If these are not the tags, --tag-field says where.")
     return tagset
 
 

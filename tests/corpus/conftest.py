@@ -16,3 +16,15 @@ def file(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def entities():
+    """Each sentence's names with their labels, or None if it has no tags."""
+
+    def of(corpus):
+        return [
+            s.tags and [(s.layout()[0][a:b], label) for a, b, label in s.spans()] for s in corpus
+        ]
+
+    return of

@@ -2,13 +2,17 @@
 
 Small valid files are mutated and read. The only acceptable failure is a short InputError that
 names the file. Whatever does read must be well formed, and must survive each output format.
-`lists` stands for the readers of gazetteers, tag dictionaries and word vectors.
+`lists` stands for the readers of gazetteers, tag dictionaries and word vectors, and `containers`
+for compressed files, workbooks, Parquet and Arrow.
 """
 
 import argparse
+import bz2
 import gzip
+import io
 import json
 import logging
+import lzma
 import random
 import re
 import shutil
@@ -17,9 +21,12 @@ import tempfile
 import time
 import traceback
 import warnings
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+import openpyxl
+import pyarrow.parquet
 
 from lightdal.corpus.read import read_corpus
 from lightdal.corpus.tagset import TagSet
@@ -42,7 +49,8 @@ SEEDS = {
         "-DOCSTART- -X- O\n\nZoë NNP I-PER\nflew VBD O\n# SYM O\n\nNew NNP B-LOC\nYork NNP E-LOC\n",
         "# id = a\n# text = Zoë flew\n1\tZoë\tB-PER\t-\n2\tflew\tO\t-\n\n1\tNew York\tU-LOC\tx\n",
         'sentence,word,tag\n1,Zoë,B-PER\n,",",O\n2,Rome,B-LOC\n',
-        "Zoë\t1\nflew\t0\n\nRome\t1\n",
+        "Zoë\t1\nflew\t0\n\nRome\t1\n", "Zoë\tPER-B\n \tPER-I\nflew\t0\n",
+        "1,Zoë,PER\n1,flew,OTHER\n2,It,OTHER\n2,rained,OTHER\n",
     ]),
     "conllu": ("a.conllu", [
         "# text = Zoë flew\n" + WORD.format("1-2", "Zoëflew", "_") + WORD.format(1, "Zoë", "PROPN")
@@ -69,7 +77,24 @@ SEEDS = {
           "answer": "accept"}],
         [{"text": TEXT, "spans": [SPAN], "answer": "accept", "_view_id": "ner"}],
     ]),
+    "spans": ("a.json", [
+        [[TEXT, {"entities": [[14, 22, "LOC"], [0, 3, "PER", "Zoë"]]}]],
+        [{"text": TEXT, "label": {"LOC": {"New York": [[14, 21]]}}, "meta": {"n": [1, 2]}}],
+        [{"tokenized_text": TOKENS, "ner": [[4, 5, "LOC"]]}],
+        [{"classes": ["LOC"], "annotations": [[TEXT, {"entities": [[14, 22, "LOC"]]}]]}],
+        [{"content": TEXT, "annotation": [{"label": ["LOC"], "points": [SPAN]}]}],
+        [{"text": TEXT, "ents": {"offset": [14], "length": [8], "type": ["LOC"]}}],
+        [{"text": TEXT, "id": 1, "ner": [RESULT["value"]], "annotator": 1, "annotation_id": 2}],
+        [{"text": TEXT, "tokens": TOKENS, "tags": [None, *TAGS[1:]], "spans": [SPAN]}],
+    ]),
+    "webanno": ("a.tsv", [
+        "#FORMAT=WebAnno TSV 3.3\n#T_SP=a.NamedEntity|identifier|value\n\n\n#Text=😀 New Yorks\n"
+        "1-1\t5-7\t😀\t_\t_\n1-2\t8-11\tNew\t*[1]\tLOC[1]|X[2]\n1-3\t12-17\tYorks\t_\t_\n"
+        "1-3.1\t12-16\tYork\t*[1]\tLOC[1]\n",
+    ]),
     "table": ("a.csv", [
+        "Zoë flew\tB-PER O\nIt rained\tO O\n", """tokens,tags\n"['a', 'b']",[1 0]\n""",
+        """text,entities\nZoë flew,"[(0, 3, 'PER')]"\n""",
         f'id,text\n1,"{TEXT}"\n2,Hello\n', f'sep=;\n"{TEXT}";3\n', "text\ta\nb c\t1\n",
     ]),
     "text": ("a.txt", [TEXT, "他去了北京。Dr. Who, of\nthe U.S., wrote to a@b.org!\n\nสวัสดี 1,5"]),
@@ -91,7 +116,7 @@ LISTS = {
         ("a.txt.gz", "flew 0.5 1 2\n. -1.5 0 7 \n"),
     ],
 }  # fmt: skip
-READERS = [*SEEDS, "lists"]
+READERS = [*SEEDS, "containers", "lists"]
 PIECES = [*"\t\n\r #\"',;:=*[]{}\\-_0.。😀\x85\xa0\u2028\u200d\u0301\ufeff\x1b\x1c²"]
 PIECES += ["\n\n", "B-", "I-X", "O", "nan", "e99"]
 PIECES += ["-DOCSTART-", "\\ud83d", "9" * 30, "-1", "null", "text", "# text = ", "T1\t"]
@@ -101,7 +126,14 @@ VALUES += [[], {}, [[]], [None], [1], ["a"], [{}], {"text": 1}, [0, 1, "X"], "\u
 KEYS = ["text", "tokens", "tags", "spans", "label", "data", "answer", "plain", "origins", "result"]
 OPTIONS = [{"tag_field": f} for f in ("-1", "2", "tags", "spans", "NER")]
 OPTIONS += [{"text_field": "1"}, {"text_field": "text"}]
-OPTIONS += [{"tag_names": "O,B-X"}, {"encoding": "cp1251"}]
+OPTIONS += [{"tag_names": "O,B-X"}, {"encoding": "cp1251"}, {"tag_field": "none"}]
+OPTIONS += [{"read_as": layout} for layout in ("lines", "prose", "columns")]
+OPTIONS += [
+    {"offsets": "tokens"},
+    {"offsets": "bytes,inclusive"},
+    {"id_field": "id"},
+    {"language": "fr"},
+]
 
 
 def mutate_value(value, rng):
@@ -142,9 +174,36 @@ def corpus_case(reader, folder, rng):
     if reader == "brat":
         (folder / "a.txt").write_bytes(TEXT.encode())
     (folder / name).write_bytes(mutate(rng.choice(seeds), name, rng))
+    check(folder / name, rng)
+
+
+@cache
+def containers():
+    book, table = openpyxl.Workbook(), pyarrow.table({"tokens": [TOKENS], "tags": [TAGS]})
+    book.active.append([TEXT, 1])
+    book.save(workbook := io.BytesIO())
+    pyarrow.parquet.write_table(table, parquet := io.BytesIO())
+    with pyarrow.ipc.new_stream(arrow := io.BytesIO(), table.schema) as stream:
+        stream.write_table(table)
+    packed = [
+        pack(TEXT.encode())
+        for pack in (partial(gzip.compress, mtime=0), bz2.compress, lzma.compress)
+    ]
+    return [*packed, *(file.getvalue() for file in (workbook, parquet, arrow))]
+
+
+def container_case(_, folder, rng):
+    data = bytearray(rng.choice(containers()))
+    for _ in range(rng.randint(0, 3)):
+        data[rng.randrange(len(data))] = rng.randrange(256)
+    (folder / "a").write_bytes(data[: rng.choice([None, None, None, rng.randrange(len(data))])])
+    check(folder / "a", rng)
+
+
+def check(path, rng):
     options, format = rng.choice(OPTIONS) if rng.random() < 0.2 else {}, rng.choice(FORMATS)
-    corpus = read_corpus(folder / name, **options)
-    written = write_corpus(corpus, format, copy := folder / f"copy.{format}")
+    corpus = read_corpus(path, **options)
+    written = write_corpus(corpus, format, copy := path.with_name(f"copy.{format}"))
     for sentence in corpus:
         text, bounds = sentence.layout()
         assert sentence.tokens
@@ -192,7 +251,9 @@ def fuzz(reader, folder, rng):
     """Yield for each case whether it read. A failing case is left in `folder`."""
     while True:
         try:
-            (list_case if reader == "lists" else corpus_case)(reader, folder, rng)
+            {"lists": list_case, "containers": container_case}.get(reader, corpus_case)(
+                reader, folder, rng
+            )
         except InputError as error:
             message = str(error)
         else:

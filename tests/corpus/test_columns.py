@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from seqeval.metrics.sequence_labeling import get_entities
 
 from lightdal.corpus import Corpus, Sentence, read_corpus, read_rows, write_corpus
+from lightdal.corpus.options import Options
 from lightdal.corpus.read import open_corpus
-from lightdal.corpus.source import Options
 from lightdal.errors import InputError
 
 CLEAN = "Zoë B-PER\nSmith I-PER\nflew O\n\n# O\n#go O\nKöln B-LOC\n"
@@ -67,8 +67,7 @@ def test_an_ordinary_file_reads_like_a_clean_one(file, content):
         (CLEAN.replace("I-PER", "I-"), r"data.txt:2: unknown tag 'I-'"),
         (TABS.replace("flew", ""), r"data.txt:3: this row's token is empty"),
         ("a\t1\nb\t0\n", r"data.txt:1: the tags are numbers.*--tag-names"),
-        (CLEAN.encode() + b"\xff O\n", r"data.txt:8: .*--encoding"),
-        ("Москва B-LOC\n".encode("cp1251"), r"data.txt:1: .*--encoding"),
+        (f"{CLEAN}\n".encode() * 3000 + b"\xff O\n", r"data.txt:24001: .*--encoding"),
         ("", "data.txt is empty"),
         (" \n\t\n", "data.txt is empty"),
         ("-DOCSTART- O\n\n", "data.txt is empty"),
@@ -175,7 +174,10 @@ def test_conllu_gives_words_and_parts_of_speech(file):
     ]
     text = "".join(f"{n}\t{w}\t_\t{t}\t{t.lower()}\t_\t0\t_\t_\tNE=B-N\n" for n, w, t in words)
     path = file(f"# text = del 1 000\n{text}")
-    assert list(read_corpus(path)) == [Sentence(["de", "el", "1 000"], ["ADP", "DET", "NUM"])]
+    expected = Sentence(["de", "el", "1 000"], ["ADP", "DET", "NUM"], text="del 1 000")
+    assert list(read_corpus(path)) == [expected]
+    write_corpus([expected], "jsonl", copy := path.with_name("copy"))
+    assert read_corpus(copy)[0].text == "del 1 000"
     assert read_corpus(path, tag_field="xpos")[0].tags == ("adp", "det", "num")
     assert read_corpus(path, tag_field="NE")[0].tags == ("B-N",) * 3
     with pytest.raises(InputError, match=r"data\.txt:6: .* is not a CoNLL-U row"):

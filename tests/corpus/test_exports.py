@@ -29,7 +29,7 @@ def test_label_studio_keeps_answers_apart_from_skips_and_predictions(file):
     ]
     path = file(json.dumps(tasks, indent=2))
     rows, notes = read_rows(path)
-    assert "spans whose quoted text differs; their offsets were trusted: 2" in notes[0]
+    assert "spans whose quoted text differs; their offsets were trusted: 2" in notes[1]
     assert [(r.status, r.annotator, r.sentence.id, r.sentence.spans()) for r in rows] == [
         ("labelled", "2", "s1", []),
         ("labelled", "a@example.org", "s1", [PLACE]),
@@ -69,9 +69,13 @@ def test_json_min_tells_an_empty_annotation_from_none(file):
     ]
 
 
-def test_label_studios_csv_says_that_its_labels_are_not_read(file):
-    path = file("annotation_id,annotator,label,text\n1,1,[],It rained.\n", "a.csv")
-    assert "export JSON" in read_corpus(path).notes[0]
+def test_label_studios_csv_has_its_spans_in_a_cell(file):
+    cell = json.dumps([{"start": 0, "end": 4, "text": "Oslo", "labels": ["LOC"]}]).replace(
+        '"', '""'
+    )
+    rows = f'1,1,1,"{cell}",Oslo froze.\n2,1,2,,It rained.\n,,3,,Nobody looked.\n'
+    corpus = read_corpus(file(f"annotation_id,annotator,id,label,text\n{rows}", "a.csv"))
+    assert [s.tags for s in corpus] == [("B-LOC", "O", "O"), ("O", "O", "O"), None]
 
 
 def test_an_empty_doccano_row_may_be_unread(file):
@@ -138,7 +142,7 @@ GOOD = {"tokens": ["a", "b"], "tags": ["B-X", "O"]}
         ({"tokens": ["a"], "tags": ["X-PER"]}, "unknown tag 'X-PER'"),
         ({"tokens": ["a"], "tags": [1]}, "--tag-names"),
         ({"tokens": ["a"], "x": ["O"], "y": ["O"]}, "--tag-field"),
-        ({"text": "a b", "tags": ["B-X", "O"]}, "tags but no list of tokens"),
+        ({"text": "a b", "tags": ["B-X", "O", "O", "O"]}, "2 tokens but 4 tags"),
         ({"title": "a", "summary": "b"}, "--text-field"),
         ({"text": "a", "label": [[0, 2, "X"]]}, "outside the text"),
         ({"text": "a", "spans": [{"start": -1, "end": 1, "label": "X"}]}, "outside the text"),

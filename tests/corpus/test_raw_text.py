@@ -128,7 +128,6 @@ def test_a_bad_brat_line_is_named(file, line, message):
 @pytest.mark.parametrize(
     ("content", "name", "field", "message"),
     [
-        ("id,tokens\n0,\"['Anna', 'left']\"\n", "a.csv", "tokens", "a.csv:2: .* list of tokens"),
         ('<?xml version="1.0"?>\n<s>Anna left.</s>', "a.xml", None, "is XML"),
         ([{"tokens": ["Anna"]}], "a.jsonl", "words", r"no key 'words' \(--text-field\)"),
     ],

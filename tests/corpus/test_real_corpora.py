@@ -36,8 +36,8 @@ def assert_round_trips(corpus, path):
         again = read_corpus(path)
         assert [(s.tokens, s.tags) for s in again] == [(s.tokens, s.tags) for s in corpus]
         if format != "conll":  # Which has no text for offsets to point into.
-            assert [(s.text, s.spans()) for s in again] == [
-                (s.layout()[0], s.spans()) for s in corpus
+            assert [(s.layout(), s.spans()) for s in again] == [
+                (s.layout(), s.spans()) for s in corpus
             ]
 
 

@@ -21,6 +21,7 @@ class Block(NamedTuple):
     comments: dict[str, str]
     tokens: tuple[str, ...]
     tags: Tags
+    document: str | None = None
 
 
 def paragraphs(source: Source, blank: str = " \t", top: int = 0) -> Iterator[tuple[int, list[str]]]:
@@ -53,7 +54,7 @@ def rows_of(source: Source, blocks: Sequence[Block]) -> list[Row]:
 
     raw = [block.tags for block in blocks]
     seen = {tag for tags in set(raw) for tag in tags}
-    if seen <= {"_", None}:
+    if seen <= {"_", None} or source.options.text_only:
         raw = [() for _ in raw]
     elif all(tag and tag.isascii() and tag.isdigit() and len(tag) < 9 for tag in seen):
         named = source.options.tag_name
@@ -62,15 +63,17 @@ def rows_of(source: Source, blocks: Sequence[Block]) -> list[Row]:
             for i, tags in enumerate(raw)
         ]
     rows = []
-    for block, tags in zip(
-        blocks, to_iob2(raw, source.notes, locate, source.options.repair), strict=True
-    ):
-        comments, text = block.comments, block.comments.get("text")
-        bounds = align(block.tokens, text) if text else None
-        name, where = comments.get("sent_id") or comments.get("id"), source.at(block.line)
-        text = text if bounds else None
+    converted = to_iob2(raw, source.notes, locate, source.options.repair, source.options.labels)
+    for block, tags in zip(blocks, converted, strict=True):
+        comments, text = block.comments, block.comments.get("text") or None
         sentence = Sentence(
-            block.tokens, tags or None, text=text, bounds=bounds, id=name, where=where
+            block.tokens,
+            tags or None,
+            text=text,
+            bounds=align(block.tokens, text) if text else None,
+            id=comments.get("sent_id") or comments.get("id"),
+            where=source.at(block.line),
+            document=block.document,
         )
         if not all(map(str.strip, block.tokens)):
             sentence = without_blanks(sentence, source.notes)
@@ -92,7 +95,7 @@ def _blocks(source: Source, layout: Layout) -> Iterator[Block]:
                 break
             skip += 1
         number, lines = number + skip, lines[skip:]
-        if cells := _tidy_cells(lines, layout):
+        if layout.document is None and (cells := _tidy_cells(lines, layout)):
             step = layout.width + 1
             tags = () if layout.tag is None else tuple(cells[layout.tag :: step])
             yield Block(number, comments, tuple(cells[layout.token :: step]), tags)
@@ -103,7 +106,8 @@ def _blocks(source: Source, layout: Layout) -> Iterator[Block]:
 
 def _named_blocks(source: Source, layout: Layout, column: int) -> Iterator[Block]:
     """A sentence column names the sentence on each of its rows, or only on the first."""
-    name, rows = "", dict[int, list[str]]()
+    keys = [column] if layout.document is None else [column, layout.document]
+    names, rows = dict[int, str](), dict[int, list[str]]()
     for number, line in enumerate(source.lines[layout.top :], layout.top + 1):
         if not line.strip(layout.blank) or layout.is_header(line):
             continue
@@ -111,9 +115,9 @@ def _named_blocks(source: Source, layout: Layout, column: int) -> Iterator[Block
             source.notes.add("comment lines left out", source.at(number))
             continue
         row = _even(source, layout, number, line)
-        if row[column] not in ("", name):
+        if changed := {i: row[i] for i in keys if row[i] not in ("", names.get(i))}:
             yield from [_block(source, layout, rows, {})] if rows else []
-            name, rows = row[column], {}
+            names, rows = names | changed, {}
         rows[number] = row
     yield from [_block(source, layout, rows, {})] if rows else []
 
@@ -122,13 +126,14 @@ def _block(
     source: Source, layout: Layout, rows: dict[int, list[str]], comments: dict[str, str]
 ) -> Block:
     """`rows` are by line number."""
-    tokens = tuple(row[layout.token].strip(" ") for row in rows.values())
+    tokens = tuple(row[layout.token].strip(" ") or row[layout.token] for row in rows.values())
     tags = () if layout.tag is None else tuple(row[layout.tag].strip() for row in rows.values())
     for what, column in (("token", tokens), ("tag", tags)):
         if "" in column:
             where = source.at(list(rows)[column.index("")])
             raise InputError(f"{where}: this row's {what} is empty")
-    return Block(min(rows), comments, tokens, tags)
+    document = None if layout.document is None else rows[min(rows)][layout.document].strip()
+    return Block(min(rows), comments, tokens, tags, document or None)
 
 
 def _tidy_cells(lines: list[str], layout: Layout) -> list[str] | None:
@@ -160,15 +165,18 @@ def _is_comment(line: str, layout: Layout) -> bool:
 
 
 def _even(source: Source, layout: Layout, number: int, line: str) -> list[str]:
-    """A row's cells, allowing for empty last cells and for spaces typed in place of a tab."""
-    for cells in (layout.split(line), line.split("\t"), by_spaces(line)):
-        if len(cells) == layout.width:
-            return cells
-    count = len(layout.split(line))
+    """A row's cells, allowing for empty last cells, spaces typed for a tab, and a blank token."""
+    if len(cells := layout.split(line)) == layout.width and cells[layout.token]:
+        return cells
+    spaced = [" "] * (line[:2] == "  " and layout.split is by_spaces) + by_spaces(line)
+    ways = [cells, line.split(layout.blank[-1]), spaced]
+    if fitting := [cells for cells in ways if len(cells) == layout.width]:
+        return next((cells for cells in fitting if cells[layout.token]), fitting[0])
+    count = len(cells)
     raise InputError(
         f"{source.at(number)}: {brief(line)} has {count} column{'s' * (count != 1)} where other "
         f"rows have {layout.width}. Each row needs its token and its tag; "
-        "if tokens hold spaces, put tabs between the columns."
+        "if tokens hold spaces, put tabs between the columns. For raw text, give --read-as lines."
     )
 
 

@@ -1,58 +1,21 @@
-"""doccano's JSON Lines, and Label Studio's JSON-MIN, which has nearly the same shape."""
+"""Rows for doccano to import. Its exports are read like any other rows of spans."""
 
-import json
-import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from lightdal.corpus.formats import fields
-from lightdal.corpus.formats.fields import Record
-from lightdal.corpus.row import Outgoing, Row, suggestion_mark
-from lightdal.corpus.sentence import Span
-from lightdal.corpus.source import Source
-from lightdal.corpus.spans import check_span
+from lightdal.corpus.offsets import ASTRAL
+from lightdal.corpus.row import Outgoing, suggestion_mark
 
-ASTRAL = re.compile("[\U00010000-\U0010ffff]")
-"""Characters that take two of the UTF-16 units in which doccano counts."""
-
-
-def span_key(record: Record, source: Source) -> str | None:
-    chosen = source.options.tag_field
-    for key in [chosen] if chosen else ["entities", "label", "labels"]:
-        value = record.get(key)
-        if (
-            key != "spans"
-            and isinstance(value, list)
-            and all(isinstance(v, list | dict) for v in value)
-        ):
-            return key
-    return None
-
-
-def is_submitted(record: Record) -> bool:
-    """JSON-MIN numbers each annotation, and has no key for the spans of an empty one."""
-    return bool(record.get("annotation_id")) and "annotator" in record
-
-
-def read(record: Record, key: str, where: str, source: Source) -> Row:
-    text, spans = fields.text_of(record, where, source), []
-    units = [match.start() + i for i, match in enumerate(ASTRAL.finditer(text))]
-    for value in record.get(key) or []:
-        span = fields.span_of(value, where)
-        # Objects with `start` and `end`, and triples under `entities`, come from other tools.
-        if "start_offset" in value if isinstance(value, dict) else key != "entities":
-            check_span(span, len(text) + len(units), where)
-            start = span.start - bisect_left(units, span.start)
-            span = Span(start, span.end - bisect_right(units, span.end - 2), span.label)
-        spans.append(span)
-    if not spans and record.get("unlabelled") and "id" not in record:  # It never reached doccano.
-        return fields.spans_row(record, text, None, where, source)
-    row = fields.spans_row(record, text, spans, where, source)
-    # An emptied suggestion was read by somebody, and so was a row that we wrote as labelled.
-    read = spans or record.get("suggested") or row.sentence.origins or is_submitted(record)
-    person = fields.name_of(record.get("annotator", record.get("user")))
-    return replace(row, status=row.status if read else "unread", annotator=person)
+ABSENT = {
+    "document": "",
+    "start": 0,
+    "plain": False,
+    "origins": [],
+    "checksum": "",
+    "suggested": "",
+}
+"""Its importer makes a table of the rows, and cannot store the NaN of a key that one lacks."""
 
 
 def write(sentences: Iterable[Outgoing]) -> Iterator[str]:
@@ -63,9 +26,8 @@ def write(sentences: Iterable[Outgoing]) -> Iterator[str]:
             [start + bisect_left(wide, start), end + bisect_left(wide, end), label]
             for start, end, label in sentence.spans()
         ]
-        record = {"text": text, "label": spans, **fields.carried(sentence)}
-        if sentence.tags is None:
-            record["unlabelled"] = True
-        elif suggested_by:
+        record = {"text": text, "label": spans, **ABSENT, **fields.carried(sentence)}
+        record["unlabelled"] = sentence.tags is None
+        if sentence.tags is not None and suggested_by:
             record["suggested"] = suggestion_mark(suggested_by, sentence.tags)
-        yield json.dumps(record, ensure_ascii=False) + "\n"
+        yield fields.as_json(record) + "\n"

@@ -1,69 +1,103 @@
-"""JSON rows of tokens and tags, or of text and spans."""
+"""Rows of tokens and tags, or of text and spans, under whatever keys."""
 
-import json
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
-from lightdal.corpus.formats import fields
-from lightdal.corpus.formats.fields import Record, expect
+from lightdal.corpus.formats import fields, spellings
+from lightdal.corpus.formats.fields import Record, Records, expect
+from lightdal.corpus.formats.keys import Keys, find_keys, tags_in
+from lightdal.corpus.formats.passages import Passage
 from lightdal.corpus.limits import brief
-from lightdal.corpus.row import (
-    Outgoing,
-    Row,
-    is_suggestion,
-    row_of,
-    suggestion_mark,
-    without_blanks,
-)
-from lightdal.corpus.schemes import mostly_entity_tags
-from lightdal.corpus.sentence import Sentence, Span, Tags, align
+from lightdal.corpus.offsets import CHARACTERS, UTF_16, Counting
+from lightdal.corpus.row import Outgoing, suggestion_mark
+from lightdal.corpus.sentence import Tags, whole_runs
 from lightdal.corpus.source import Source
+from lightdal.corpus.tokens import tokenize
 from lightdal.errors import InputError
 
-TAG_KEYS = ("ner_tags", "ner", "labels")
+
+def read(records: Records, source: Source) -> list[Passage]:
+    options = source.options
+    fields.require_key(records, options.text_field, "--text-field")
+    fields.require_key(records, options.id_field, "--id-field")
+    _refuse_other_files(records, options.text_only)
+    keys = find_keys(records, source)
+    passages = [_passage(where, record, keys, source) for where, record in records]
+    if not (keys.tags or keys.spans or options.text_field or passages[0].tokens):
+        _note_other_texts(passages[0], source)
+    return passages
 
 
-def token_key(record: Record, source: Source) -> str | None:
-    keys = [source.options.text_field or "tokens", "tokens", "words", "text", "sentence"]
-    for key in keys:
-        if isinstance(record.get(key), list):
-            return key
-    return None
+def _refuse_other_files(records: Records, text_only: bool) -> None:
+    if where := next((at for at, row in records if "pattern" in row and "text" not in row), ""):
+        raise InputError(
+            f"{where}: this is a file of match patterns, not a corpus. "
+            "Give the annotations instead, as `prodigy db-out` writes them."
+        )
+    where, record = records[0]
+    keys = spellings.roles(tuple(record))
+    if not text_only and keys.start and spellings.spans_if_any([record], keyed=False):
+        raise InputError(
+            f"{where}: each row is one span, from {brief(keys.start)} to {brief(keys.end)}. List "
+            "a text's spans together under `spans`, or read the text alone with --tag-field none."
+        )
 
 
-def raw_tags(record: Record, where: str, source: Source) -> Tags | None:
-    """A row's tags in the file's own scheme, or None if it has none."""
-    if (tokens := token_key(record, source)) is None:
-        return None
-    key = source.options.tag_field or (
-        "tags" if "tags" in record else _tag_key(record, tokens, where)
-    )
-    if key is None or key == "spans" or record.get(key) is None:
-        return None
-    tags = expect(record[key], list, brief(key), where)
-    if len(tags) != len(record[tokens]):
-        raise InputError(f"{where}: {len(record[tokens])} tokens but {len(tags)} tags")
+def _note_other_texts(first: Passage, source: Source) -> None:
+    others = [
+        key
+        for key, value in first.record.items()
+        if type(value) is str and value is not first.text and any(map(str.isalpha, value))
+        if key[:1] != "_"
+        and key not in (*fields.OURS, source.options.id_field, source.options.tag_field)
+    ]
+    if others:
+        source.notes.say(f"{brief(others)} left unread; --text-field chooses which text is read")
+
+
+def _passage(where: str, record: Record, keys: Keys, source: Source) -> Passage:
+    options = source.options
+    if key := fields.token_key(record, options.text_field):
+        text = record.get(options.text_field or "text", record.get("sentence"))
+        text = text if type(text) is str and text else None
+        passage = Passage(where, record, text, fields.tokens_of(record[key], text, where))
+    else:
+        key = fields.text_key(record, where, options.text_field, keys.tags)
+        passage = Passage(where, record, fields.text_of(record, key, where))
+    passage.id = fields.name_of(record.get(options.id_field or fields.OUR_ID, record.get("id")))
+    if options.id_field:
+        passage.record = {**record, "document": passage.id}
+    if key := next((key for key in keys.tags if record.get(key) not in (None, "")), None):
+        passage.tags = _tags(passage, record[key], source)
+    elif options.tag_field and type(record.get("tags")) is list and None in record["tags"]:
+        passage.tags = _tags(passage, record["tags"], source) if keys.spans else None
+    if key := next((key for key in keys.spans if record.get(key) not in (None, "")), None):
+        _add_mentions(passage, key, source)
+    elif passage.tags is None and isinstance(record.get("suggested"), dict):
+        source.notes.add("rows read as unlabelled, without their suggestions", where)
+    return passage
+
+
+def _tags(passage: Passage, value: Any, source: Source) -> Tags:
+    """In the file's own scheme. A text without tokens is cut in whichever way fits them."""
+    where = passage.where
+    tags = tags_in(value) if type(value) is str else expect(value, list, "the tags", where)
+    if passage.tokens is None:
+        text = passage.text or ""
+        ways = (cut(text) for cut in (str.split, list, _letters, lambda x: tokenize(x).tokens))
+        passage.tokens = list(next((x for x in ways if len(x) == len(tags)), text.split()))
+    if len(tags) != len(passage.tokens):
+        raise InputError(f"{where}: {len(passage.tokens)} tokens but {len(tags)} tags")
     if set(map(type, tags)) <= {str} and all(map(str.strip, set(tags))):
-        return tuple(tags)
+        numbers = all(tag.isascii() and tag.isdigit() and len(tag) < 9 for tag in tags)
+        if not numbers or (not source.options.tag_names and set(tags) <= {"0"}):
+            return tuple(tags)
+        tags = map(int, tags)
     return tuple(_tag(tag, where, source) for tag in tags)
 
 
-def _tag_key(record: Record, tokens: str, where: str) -> str | None:
-    lists = [
-        key
-        for key, value in record.items()
-        if isinstance(value, list) and value and type(value[0]) not in (list, dict, bool)
-    ]
-    known = [key for key in TAG_KEYS if key in lists]
-    others = [
-        k for k in lists if k not in (tokens, "origins") and len(record[k]) == len(record[tokens])
-    ]
-    if not known and len(others) > 1:
-        raise InputError(
-            f"{where}: which of {brief(others)} holds the tags? Say so with --tag-field."
-        )
-    return next(iter(known or others), None)
+def _letters(text: str) -> str:
+    return "".join(text.split())
 
 
 def _tag(value: Any, where: str, source: Source) -> str | None:
@@ -74,84 +108,53 @@ def _tag(value: Any, where: str, source: Source) -> str | None:
     raise InputError(f"{where}: unknown tag {brief(value)}: a tag is a name, a number or null")
 
 
-def read(record: Record, tags: Tags | None, where: str, source: Source) -> Row:
-    """`tags` are this row's `raw_tags`, in IOB2."""
-    key = fields.OUR_ID if fields.OUR_ID in record else "id"
-    spans = None
-    if record.get("spans") is not None and source.options.tag_field in (None, "spans"):
-        spans = [fields.span_of(v, where) for v in expect(record["spans"], list, "spans", where)]
-    if isinstance(record.get("suggested"), dict) and tags is None and spans is None:
-        source.notes.add("rows read as unlabelled, without their suggestions", where)
-    if (found := token_key(record, source)) is None:
-        if spans is None and record.get("tokens") is not None:
-            expect(record["tokens"], list, "the tokens", where)
-        tagged = record.get(source.options.tag_field or "tags") or record.get("ner_tags")
-        # Without tokens, `tags` is as often a document's keywords.
-        if spans is None and isinstance(tagged, list) and mostly_entity_tags(map(str, tagged)):
-            raise InputError(f"{where}: there are tags but no list of tokens for them")
-        return fields.spans_row(
-            record, fields.text_of(record, where, source), spans, where, source, key
-        )
-    tokens = fields.tokens_of(record[found], where)
-    text = record.get(source.options.text_field or "text")
-    text = text if isinstance(text, str) else None
-    if tags is None and spans is not None:
-        text = " ".join(tokens) if text is None else text
-        return fields.spans_row({**record, "tokens": tokens}, text, spans, where, source, key)
-    words, origins = tuple(tokens), fields.origins_of(record, tags, where)
-    if not all(map(str.strip, words)):
-        whole = without_blanks(Sentence(words, tags, origins=origins, where=where), source.notes)
-        words, tags, origins = whole.tokens, whole.tags, whole.origins
-    if not (bounds := align(words, text) if text else None) and text:
-        source.notes.add("texts left out, since their tokens differ", where)
-    sentence = fields.sentence_of(
-        record, key, where, words, text if bounds else None, bounds, tags, origins
-    )
-    if spans is not None and sorted(spans) != sentence.spans():
-        return _edited(sentence, spans, record, source)
-    return row_of(sentence, record.get("suggested"))
+def _add_mentions(passage: Passage, key: str, source: Source) -> None:
+    record, value = passage.record, passage.record[key]
+    try:
+        passage.mentions = spellings.mentions_in(value, keyed=True)
+    except spellings.NotASpan as error:
+        raise spellings.refusal(error, passage.where) from None
+    if key == "spans":
+        passage.counting = CHARACTERS if passage.tokens and passage.text else None
+    elif not source.options.id_field:  # A tool's own numbers are not kept.
+        passage.id = fields.name_of(record.get(fields.OUR_ID))
+    passage.annotator = fields.name_of(record.get("annotator", record.get("user")))
+    if first := value[0] if type(value) is list and value else None:
+        passage.counting = _known_counting(record, key, first) or passage.counting
+    elif key != "spans" and not passage.mentions and passage.tags is None:
+        if record.get("unlabelled") and "id" not in record:  # Our batch, which no tool has seen.
+            passage.mentions = None
+        # An emptied suggestion was read by somebody, and so was a row that we wrote as labelled.
+        elif not (record.get("suggested") or record.get("origins")):
+            passage.status = "unread"
 
 
-def _edited(sentence: Sentence, spans: list[Span], record: Record, source: Source) -> Row:
-    """Tags and spans differ. That is fine if one is our suggestion and the other an answer."""
-    mark, where = record.get("suggested"), sentence.where
-    record = {**record, "tokens": list(sentence.tokens), "origins": None}
-    other = fields.spans_row(record, sentence.layout()[0], spans, where, source)
-    theirs, ours = other.sentence.spans(), sentence.spans()
-    if theirs == ours:
-        return row_of(sentence, mark, other.spans, other.adjusted)
-    if other.status == "suggested":
-        source.notes.add(
-            "rows whose tags were edited but not their spans; the tags were read", where
-        )
-        return row_of(sentence)
-    if is_suggestion(mark, sentence.tags):
-        source.notes.add(
-            "rows whose spans were edited but not their tags; the spans were read", where
-        )
-        return replace(other, sentence=replace(sentence, tags=other.sentence.tags))
-    span = min(set(theirs) ^ set(ours))
-    raise InputError(
-        f"{where}: tags and spans disagree: only the {'spans' if span in theirs else 'tags'} have "
-        f"{brief(span.label)} from {span.start} to {span.end}. "
-        "Choose with --tag-field tags or --tag-field spans."
-    )
+def _known_counting(record: Record, key: str, span: Any) -> Counting | None:
+    if isinstance(span, dict):
+        return UTF_16 if "start_offset" in span else None  # doccano
+    if "tokenized_text" in record:  # GLiNER
+        return Counting("tokens", inclusive=True)
+    # doccano has triples under `entities` only beside `cats`, where spaCy has an object.
+    doccano = key in ("label", "labels") or type(record.get("cats")) is list
+    return UTF_16 if doccano and "text" in record else None
 
 
 def write(sentences: Iterable[Outgoing]) -> Iterator[str]:
     for sentence, suggested_by in sentences:
-        record: dict[str, Any] = {
-            "id": sentence.id,
-            "text": sentence.layout()[0],
-            "tokens": sentence.tokens,
-        }
+        text, bounds = sentence.layout()
+        record: dict[str, Any] = {"id": sentence.id, "text": text, "tokens": sentence.tokens}
         if sentence.tags is not None:
             record["tags"] = sentence.tags
-            if not sentence.is_plain:
-                record["spans"] = [span._asdict() for span in sentence.spans()]
-            if suggested_by:
-                record["suggested"] = suggestion_mark(suggested_by, sentence.tags)
+        if sentence.tags is None or sentence.is_plain:
+            record["text"] = sentence.text or text  # No span needs the tokens to spell it.
+        else:
+            record["spans"] = [
+                {"start": bounds[i][0], "end": bounds[j - 1][1], "label": label}
+                for i, j, label in whole_runs(sentence.tags)
+            ]
+        if sentence.tags is not None and suggested_by:
+            record["suggested"] = suggestion_mark(suggested_by, sentence.tags)
         record |= fields.checked_origins(sentence)
         if sentence.document is not None:
             record |= {"document": sentence.document, "start": sentence.start}
-        yield json.dumps(record, ensure_ascii=False) + "\n"
+        yield fields.as_json(record) + "\n"

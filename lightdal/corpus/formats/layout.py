@@ -5,28 +5,37 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
-from lightdal.corpus.schemes import is_entity_tag, mostly_entity_tags
+from lightdal.corpus.formats.grid import TITLE_LINES
+from lightdal.corpus.schemes import OTHER_OUTSIDE, is_entity_tag, mostly_entity_tags
 from lightdal.corpus.source import Source
 
 Splitter = Callable[[str], list[str]]
+Columns = list[tuple[str, ...]]
 SUFFIXES = {".conll", ".conll03", ".conll2003", ".iob", ".iob1", ".iob2", ".bio", ".bioes", ".bmes"}
 TOKEN_NAMES = ("token", "tokens", "word", "words", "form", "text")
 TAG_NAMES = ("ner", "ner_tag", "ner_tags", "ne", "tag", "tags", "label", "labels", "gold", "upos")
-SENTENCE_NAMES = ("sentence", "sentence_id", "sentence id", "sentence #", "sent_id", "sent")
+SENTENCE_NAME = re.compile(r"sent(ence)?[-_ ]?(id|idx|index|n[or]\.?|num|number|#)?")
 SAMPLE_LINES = 2000
 SAMPLE_WIDTH = 10_000
-TITLE_LINES = 10
 COMMENT = re.compile(r"# *([\w.:-]+(?: id)?) ?=(?: (?=.)|(?=\S))(.*)")
+MARKED = re.compile(r"[BISUb]-|[BI]_|i-|.+[-_][BI]$")
+GUESSED = "files read as a token a row; --read-as lines or --read-as prose reads raw text"
 
 
 def by_tabs(line: str) -> list[str]:
-    return line.strip(" ").rstrip("\t").split("\t")
+    return line.rstrip(" ").rstrip("\t").split("\t")
 
 
 def by_spaces(line: str) -> list[str]:
     # str.split alone would cut tokens at no-break spaces.
     return line.split() if line.isascii() else re.findall(r"[^ \t]+", line)
+
+
+def by_label_studio(line: str) -> list[str]:
+    """Its rows are `token -X- _ tag`, and a tag may have spaces."""
+    return re.split("[ \t]+", line.strip(" \t"), maxsplit=3)
 
 
 def by_csv(delimiter: str) -> Splitter:
@@ -44,13 +53,14 @@ def by_csv(delimiter: str) -> Splitter:
 class Layout:
     split: Splitter
     blank: str
-    """The characters that a line between sentences may hold."""
+    """The characters that a line between sentences may hold. The last parts the cells."""
     width: int
-    header: Sequence[str]
-    numbered: bool
-    token: int
-    tag: int | None
-    sentence: int | None
+    header: Sequence[str] = ()
+    numbered: bool = False
+    token: int = 0
+    tag: int | None = None
+    sentence: int | None = None
+    document: int | None = None
     top: int = 0
     """How many lines, such as a title, stand above the header."""
 
@@ -60,41 +70,62 @@ class Layout:
 
 def find_layout(source: Source) -> Layout | None:
     """None if this is not a file of columns."""
-    lines = [line[:SAMPLE_WIDTH] for line in source.lines[:SAMPLE_LINES] if line.strip()]
-    lines = [line for line in lines if not line.startswith("-DOCSTART-")]
+    options, sample = source.options, source.lines[:SAMPLE_LINES]
+    lines = [x[:SAMPLE_WIDTH] for x in sample if x.strip() and not x.startswith("-DOCSTART-")]
     lines = [line for line in lines if line[0] != "#"] or [x for x in lines if not COMMENT.match(x)]
-    declared = source.path.suffix.lower() in SUFFIXES
-    candidates = [(by_tabs, ""), (by_spaces, ""), (by_csv(","), ","), (by_csv(";"), ";")]
-    if lines and re.fullmatch(r'"[^"]+"\t".*"', lines[0]):
-        candidates[0] = (by_csv("\t"), "\t")
-    for split, delimiter in candidates if lines else []:
+    declared = source.suffix in SUFFIXES or options.read_as == "columns"
+    inner = "\n".join(sample).strip().split("\n")
+    for split, delimiter in _splitters(source, lines) if lines else []:
         rows = [split(line) for line in lines if line.strip(f" \t{delimiter}")]
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        if not widths or 2 * widths.total() < len(rows):
+        if not widths or 2 * max(widths.values()) < len(rows):
             continue
         if split is by_spaces and 10 * sum(map(_ends_a_cell, rows)) > 8 * len(rows):
             continue
         width = widths.most_common(1)[0][0]
         even = [[cell.strip() for cell in row] for row in rows if len(row) == width]
-        names = {cell.lower() for cell in even[0]}
-        header = even.pop(0) if names & {*TOKEN_NAMES} and _is_header(source, even) else []
-        if not even or 2 * widths[width] < len(rows):
+        header = even.pop(0) if _is_header(source, even, bool(delimiter)) else []
+        if not (columns := list(zip(*even, strict=True))):
             continue
-        columns = list(zip(*even, strict=True))
-        field = source.options.tag_field
+        parted = any(not line.strip(f" \t{delimiter}") for line in inner)
+        evenness, names = widths[width] / len(rows), {cell.lower() for cell in header}
+        # Sentences in a cell, or cells that were cut at a text's spaces, are no tokens.
+        phrases = any(10 * sum(" " in cell for cell in x) > 3 * len(x) for x in columns[:-1])
+        phrases = phrases or (split is by_spaces and source.suffix == ".csv")
+        field = options.tag_field
         chosen = field is not None and (bool(header) or field.lstrip("-").isdigit())
-        sure = not delimiter and (declared or chosen)
-        if sure or _holds_tags(columns, widths[width] / len(rows), bool(delimiter)):
-            layout = _choose_columns(source, split, f" \t{delimiter}", header, columns)
-            tops = (
-                i for i, line in enumerate(source.lines[:TITLE_LINES]) if layout.is_header(line)
-            )
-            return replace(layout, top=next(tops, 0))
-    if lines and (declared or _one_token_per_line(source, lines)):
-        if source.options.tag_field is not None:
-            source.column("--tag-field", source.options.tag_field, [], 1)
-        return Layout(by_tabs, " \t", 1, [], False, 0, None, None)
-    return None
+        named = bool(names & {*TOKEN_NAMES} - {"text"})
+        tagged = _holds_entity_tags(columns, evenness, split) and not (
+            phrases and delimiter and not named
+        )
+        if not (options.read_as or (declared and not delimiter) or tagged):
+            if phrases or not (chosen or named or _may_hold_tags(columns, evenness, split, parted)):
+                continue
+            source.notes.add(GUESSED, str(source.path), not (chosen or named))
+        elif not (declared or header or any(MARKED.match(cell) for x in columns for cell in x)):
+            source.notes.add(GUESSED, str(source.path), not chosen and not parted)
+        blank = f" \t{delimiter}"
+        layout = _choose_columns(source, Layout(split, blank, width, header), columns, parted)
+        tops = (i for i, line in enumerate(sample[:TITLE_LINES]) if layout.is_header(line))
+        return replace(layout, top=next(tops, 0))
+    if not lines or not (declared or _one_token_per_line(inner, lines)):
+        return None
+    if any(MARKED.match(cell) for line in lines for cell in by_spaces(line)[1:]):
+        return Layout(by_spaces, " \t", 2, tag=1)  # The first row that lacks its tag is refused.
+    if options.tag_field is not None:
+        source.column("--tag-field", options.tag_field, [], 1)
+    source.notes.add(GUESSED, str(source.path), not declared)
+    return Layout(by_csv(source.delimiter) if source.delimiter else by_tabs, " \t", 1)
+
+
+def _splitters(source: Source, lines: list[str]) -> list[tuple[Splitter, str]]:
+    """The ways to try, each with its delimiter if it is a spreadsheet's."""
+    if source.delimiter:
+        return [(by_csv(source.delimiter), source.delimiter)]
+    if all(" -X- _ " in line for line in lines) and any(line.count(" ") > 3 for line in lines):
+        return [(by_label_studio, "")]
+    tabs = (by_csv("\t"), "\t") if re.fullmatch(r'"[^"]+"\t".*"', lines[0]) else (by_tabs, "")
+    return [tabs, (by_spaces, ""), (by_csv(","), ","), (by_csv(";"), ";")]
 
 
 def _ends_a_cell(words: list[str]) -> bool:
@@ -102,46 +133,57 @@ def _ends_a_cell(words: list[str]) -> bool:
     return len(words[0]) > 1 and words[0][-1] in ",;"
 
 
-def _is_header(source: Source, rows: list[list[str]]) -> bool:
-    names = {*TAG_NAMES, "pos", (source.options.tag_field or "tag").lower()}
-    if any(map(is_entity_tag, rows[0])):
+def _is_header(source: Source, rows: list[list[str]], spreadsheet: bool) -> bool:
+    options, names = source.options, {cell.lower() for cell in rows[0]}
+    if any(map(is_entity_tag, rows[0])) or rows[0][-1].lower() in OTHER_OUTSIDE:
         return False
-    return any(cell.lower() in names for cell in rows[0]) or (
-        len(rows) > 1 and mostly_entity_tags(row[-1] for row in rows[1:])
+    above_tags = len(rows) > 1 and mostly_entity_tags(row[-1] for row in rows[1:])
+    if not names & {*TOKEN_NAMES, (options.text_field or "token").lower()} - {*"123456789"}:
+        marked = any(MARKED.match(row[-1]) for row in rows[1:])
+        return spreadsheet and above_tags and marked and not rows[0][-1].isupper()
+    return above_tags or bool(names & {*TAG_NAMES, "pos", (options.tag_field or "tag").lower()})
+
+
+def _holds_entity_tags(columns: Columns, evenness: float, split: Splitter) -> bool:
+    rows = len(columns[0])
+    if _are_entity_tags(columns[-1]) and (rows > 1 or len(columns) <= 5):
+        return True
+    return (split is by_tabs or (rows > 2 and evenness > 0.9)) and any(
+        map(_are_entity_tags, columns)
     )
 
 
-def _holds_tags(columns: list[tuple[str, ...]], evenness: float, spreadsheet: bool) -> bool:
-    """Whether these are tokens and tags, not prose whose lines happen to have as many words."""
+def _are_entity_tags(column: Sequence[str]) -> bool:
+    """`I`, `o` and `e-mail` could be tags, but are words unless plainer tags stand among them."""
+    clear = any(tag in ("O", "B") or MARKED.match(tag) for tag in set(column))
+    return clear and mostly_entity_tags(column)
+
+
+def _may_hold_tags(columns: Columns, evenness: float, split: Splitter, parted: bool) -> bool:
+    """Whether these are tokens and other tags, not lines that happen to have as many words."""
     tags, rows = columns[-1], len(columns[0])
-    if any(10 * sum(" " in cell for cell in column) > 3 * rows for column in columns):
-        return not spreadsheet and any(map(_are_entity_tags, columns))
-    if _are_entity_tags(tags) and (rows > 1 or len(columns) <= 5):
-        return True
-    if rows > 2 and evenness > 0.9 and any(map(_are_entity_tags, columns)):
-        return True
-    tokens = columns[len(columns) > 2 and _counts_up(columns[0])]
-    if spreadsheet or evenness < 0.65 or rows < 2 or sum(map(len, tokens)) > 12 * rows:
+    tokens = columns[len(columns) > 2 and (_counts_up(columns[0]) or _names_runs(columns[0]))]
+    if evenness < 0.65 or rows < 2 or sum(map(len, tokens)) > 12 * rows:
         return False
-    if 2 * sum(tag[-1:] in ".!?。" for tag in tags) > rows:
+    if rows > 3 and 2 * sum(tag.lower() in ("other", "none") for tag in tags) >= rows:
+        return True
+    if split not in (by_tabs, by_spaces) or 2 * sum(map(str.isdigit, tokens)) > rows:
+        return False
+    if split is by_spaces and not parted and (len(columns) > 2 or rows > 200):
+        return False
+    if 2 * sum(tag[-1:] in ".!?。" or " " in tag for tag in tags) > rows:
         return False
     numbers = all(len(tag) < 3 and tag.isdigit() for tag in tags)
     return numbers or "".join(tags).isupper() or 4 * len(set(tags)) <= len(set(tokens))
 
 
-def _are_entity_tags(column: Sequence[str]) -> bool:
-    """`I`, `o` and `e-mail` could be tags, but are words unless plainer tags stand among them."""
-    clear = any(tag in ("O", "B") or re.match(r"[BISUb]-|i-", tag) for tag in column)
-    return clear and mostly_entity_tags(column)
-
-
-def _one_token_per_line(source: Source, lines: list[str]) -> bool:
+def _one_token_per_line(sample: list[str], lines: list[str]) -> bool:
     words = sum(
         len(line) <= 30 and not re.search(r"\s|.[。！？，、]", line.strip()) for line in lines
     )
-    breaks = any(not line.strip() for line in source.lines[:SAMPLE_LINES][:-1])
     short = sum(map(len, lines)) < 12 * len(lines)
-    return breaks and short and len(lines) > 2 and words >= 0.98 * len(lines)
+    parted = not all(map(str.strip, sample))
+    return parted and short and len(lines) > 2 and words >= 0.98 * len(lines)
 
 
 def _counts_up(column: Sequence[str]) -> bool:
@@ -153,33 +195,55 @@ def _counts_up(column: Sequence[str]) -> bool:
     return steps >= 0.9 * len(numbers)
 
 
-def _choose_columns(
-    source: Source, split: Splitter, blank: str, header: list[str], columns: list[tuple[str, ...]]
-) -> Layout:
-    options, width = source.options, len(columns)
+def _names_runs(column: Sequence[str]) -> int:
+    """How many sentences a column names, on each of their rows or on the first; else 0."""
+    runs = [name for name, _ in groupby(filter(None, column))]
+    numbered = all(re.search("[0-9]", name) for name in runs)
+    once = len(set(runs)) == len(runs) and (numbered or not "".join(runs).isupper())
+    fitting = len(runs) <= len(column) / 2 if numbered != once else once and len(runs) < len(column)
+    return len(runs) if fitting and len(runs) > 1 else 0
+
+
+def _choose_columns(source: Source, layout: Layout, columns: Columns, parted: bool) -> Layout:
+    options, width, header = source.options, layout.width, layout.header
     names = [name.lower() for name in header]
 
-    def named(choices: Sequence[str]) -> int | None:
+    def find(option: str, field: str | None, choices: Sequence[str] = ()) -> int | None:
+        if field is not None:
+            return source.column(option, field, header, width)
         return next((names.index(name) for name in choices if name in names), None)
 
+    token = find("--text-field", options.text_field, TOKEN_NAMES)
+    tag = find("--tag-field", options.tag_field, TAG_NAMES)
+    document = find("--id-field", options.id_field)
+    sentence = next((i for i, name in enumerate(names) if SENTENCE_NAME.fullmatch(name)), None)
+    if sentence is None and not parted and width > 2:
+        others = [i for i in range(width - 1) if i not in (token, tag) and (header or i < 2)]
+        runs, column = max(((_names_runs(columns[i]), i) for i in others), default=(0, 0))
+        if runs:
+            sentence = column
+            source.notes.say(f"sentences end where column {column + 1} changes")
+        elif len(columns[0]) > 50:
+            source.notes.say("no blank line and no column named `sentence` ends a sentence")
     numbered = width > 2 and _counts_up(columns[0])
-    tag_first = width == 2 and _are_entity_tags(columns[0]) and not mostly_entity_tags(columns[1])
-    if options.text_field is not None:
-        token = source.column("--text-field", options.text_field, header, width)
-    else:
-        token = int(numbered or tag_first) if (i := named(TOKEN_NAMES)) is None else i
-    if options.tag_field is not None:
-        tag: int | None = source.column("--tag-field", options.tag_field, header, width)
-        if tag == token:
-            source.notes.say("no tags were read, since --tag-field names the tokens' column")
-    elif (tag := named(TAG_NAMES)) is None:
+    if token is None:
+        tag_first = (
+            width == 2 and _are_entity_tags(columns[0]) and not mostly_entity_tags(columns[1])
+        )
+        first = int(numbered or tag_first or sentence == 0)
+        token = first + (
+            0 < first < width - 2 and (first == sentence or _counts_up(columns[first]))
+        )
+    if tag is None:
         entities = [i for i in range(width) if i != token and mostly_entity_tags(columns[i])]
         # Phrase chunks share the entity tags' shape, and stand beside them in CoNLL-2003.
         entities = [i for i in entities if not {"B-NP", "I-NP", "I-NC"} & {*columns[i]}] or entities
         tag = entities[0 if numbered else -1] if entities else width - 1
         if len(entities) > 1:
             source.notes.say(f"tags were read from column {tag + 1}; --tag-field chooses another")
-    sentence = named(SENTENCE_NAMES)
-    return Layout(
-        split, blank, width, header, numbered, token, None if tag == token else tag, sentence
+    elif tag == token:
+        source.notes.say("no tags were read, since --tag-field names the tokens' column")
+    tag = None if tag == token or options.text_only else tag
+    return replace(
+        layout, numbered=numbered, token=token, tag=tag, sentence=sentence, document=document
     )

@@ -1,4 +1,4 @@
-"""The values in a JSON array or a JSON Lines file, each with its place."""
+"""The rows of a JSON array or a JSON Lines file, each with its place."""
 
 import json
 import re
@@ -7,13 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from lightdal.corpus.formats.fields import TEXT_KEYS, TOKEN_KEYS, Record, Records, expect
+from lightdal.corpus.formats.spellings import roles
 from lightdal.corpus.limits import NESTING
 from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
 SUFFIXES = {".json", ".jsonl", ".ndjson"}
+PAIR = r'\[\s*+"(?:[^"\\]|\\.)*+"\s*+,\s*+[\[{]'
+"""A row as spaCy's training data has it: `["Anna left.", {"entities": ...}]`."""
 OPENING = re.compile(
-    r'\s*+(?:(?://|#|```).*\s*+){0,3}+(?:(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:|\[\s*+\]\s*+$)'
+    r"\s*+(?:(?://|#|```).*\s*+){0,3}+"
+    rf'(?:(?:\[\s*+)?(?:\{{\s*+"[^"\n]*+"\s*+:|{PAIR})|\[\s*+\]\s*+$)'
 )
 SPACE = re.compile(r"[ \t\r\n]*")
 SURROGATE = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{2})", re.I)
@@ -22,18 +27,57 @@ NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}\n'))
 
 def recognise(source: Source) -> bool:
     """Also when a comment or a Markdown fence comes first: that is broken JSON, not raw text."""
-    if OPENING.match(source.text):
+    if source.suffix in SUFFIXES and source.text.lstrip()[:1] in tuple('[{"'):
         return True
-    return source.path.suffix.lower() in SUFFIXES and source.text.lstrip()[:1] in tuple('[{"')
+    return not source.options.raw and OPENING.match(source.text) is not None
 
 
-def read(source: Source) -> list[tuple[str, Any]]:
+def read(source: Source) -> Records:
     # An array is often one line of any length, so only JSON Lines has a limit on lines.
-    array = source.text.lstrip().startswith("[")
+    array = re.match(rf"\s*+(?!{PAIR})\[", source.text) is not None
     text = _whole_characters(source.text if array else "\n".join(source.lines), source)
-    records = list(_values(text, array, source))
+    values = list(_values(text, array, source))
     _check_nesting(text, source)
-    return records
+    if len(values) == 1 and not source.options.text_field and (rows := _wrapped(values[0][1])):
+        values = [(f"{source.at(1)}, row {n}", row) for n, row in enumerate(rows, 1)]
+    return [(where, _record(value, where)) for where, value in values]
+
+
+def _record(value: Any, where: str) -> Record:
+    if type(value) is dict:
+        return value
+    if value is None or isinstance(value, str):
+        return {"text": value}
+    if _is_pair(value):
+        text, rest = value
+        return (
+            {**rest, "text": text} if isinstance(rest, dict) else {"text": text, "entities": rest}
+        )
+    return expect(value, dict, "a row", where)
+
+
+def _is_pair(value: Any) -> bool:
+    return type(value) is list and [*map(type, value)] in ([str, dict], [str, list])
+
+
+def _has_text(value: Any) -> bool:
+    keys = (*TEXT_KEYS, *TOKEN_KEYS)
+    is_row = type(value) is dict and not (roles(tuple(value)).start and roles(tuple(value)).labels)
+    return is_row and any(
+        type(value.get(key)) is str or (key in TOKEN_KEYS and key in value) for key in keys
+    )
+
+
+def _wrapped(value: Any) -> list[Any]:
+    """The rows inside an object such as `{"classes": [...], "annotations": [rows]}`."""
+    if type(value) is list:
+        return value if any(_is_pair(row) or _has_text(row) for row in value) else []
+    if type(value) is not dict or _has_text(value) or _has_text(value.get("data")):
+        return []
+    if any(type(x) is str and " " in x.strip() for x in value.values()):  # A text by another name.
+        return []
+    found = [rows for rows in map(_wrapped, value.values()) if rows]
+    return found[0] if len(found) == 1 else []
 
 
 def _values(text: str, array: bool, source: Source) -> Iterator[tuple[str, Any]]:

@@ -1,145 +1,143 @@
-"""A column of raw text in a CSV or TSV file."""
+"""A table with a text in each row, and perhaps its tags or spans, as the rows of JSON are."""
 
-import csv
-import io
+import ast
+import json
 import re
-from collections import Counter
-from collections.abc import Iterator
+import warnings
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
-from lightdal.corpus.formats.fields import TEXT_KEYS
-from lightdal.corpus.formats.layout import TITLE_LINES
-from lightdal.corpus.limits import LINE_CHARACTERS, brief
-from lightdal.corpus.row import Row
-from lightdal.corpus.sentence import Sentence
+from lightdal.corpus.formats import grid
+from lightdal.corpus.formats.fields import TEXT_KEYS, Records
+from lightdal.corpus.formats.grid import DELIMITERS, TITLE_LINES, Grid, plain
+from lightdal.corpus.formats.keys import SAMPLE_ROWS, are_entity_tags, tags_in
+from lightdal.corpus.formats.layout import by_csv
+from lightdal.corpus.limits import NESTING, brief
+from lightdal.corpus.options import Options
 from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
-DELIMITERS = "\t,;|"
-LIST = re.compile(r"""\[['"].*['"]\]""", re.DOTALL)
-Cells = list[tuple[int, list[str]]]
+NAMES = (*TEXT_KEYS, "tokens", "words")
+TWO_TAGS = re.compile(r"(?:\bO|\b[BI]-\S{1,40}|-[BI]),? ?(?:\bO\b|\b[BI]-)")
+ITEM = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++)"""
+ARRAY = re.compile(rf"\[\s*+{ITEM}(?:\s++{ITEM})++\s*+\]")
+"""NumPy prints a list without commas, and pandas saves it so."""
 
 
 def recognise(source: Source) -> bool:
-    if source.path.suffix.lower() in (".csv", ".tsv", ".tab"):
+    if source.delimiter or source.suffix in grid.SUFFIXES:
         return True
     first = next((line for line in source.lines if line.strip()), "")
-    cells = [_plain(cell) for cell in re.split(f"[{DELIMITERS}]", first)]
-    names = {*TEXT_KEYS, _plain(source.options.text_field or "text")}
-    header = bool(names & {*cells}) and all(len(cell.split()) < 4 for cell in cells)
-    return first.startswith("sep=") or (len(cells) > 1 and header and not first.endswith("."))
+    cells = [plain(cell) for cell in re.split(f"[{DELIMITERS}]", first)]
+    names = {*NAMES, plain(source.options.text_field or "text")}
+    header = names & {*cells} and ", " not in first and all(len(x.split()) < 4 for x in cells)
+    asked = source.options.text_field is not None and len(cells) > 1
+    return asked or bool(not source.options.raw and len(cells) > 1 and header and first[-1] != ".")
 
 
-def read(source: Source) -> Iterator[Row]:
-    """A row for each text, not yet tokenized."""
-    rows, field = _best_rows(source), source.options.text_field
+def has_tagged_rows(source: Source) -> bool:
+    """Whether a row has a sentence in one cell and all its tags in another."""
+    for line in filter(TWO_TAGS.search, source.lines[:SAMPLE_ROWS]):
+        for cells in (by_csv(mark)(line) for mark in DELIMITERS if mark in line):
+            texts = [cell for cell in cells if not _holds_tags(cell)]
+            long = any(len(x.split()) > 1 or max(x, default="") > "\u0e00" for x in texts)
+            if long and any(_holds_tags(cell) and len(tags_in(cell)) > 1 for cell in cells):
+                return True
+    return False
+
+
+def read(source: Source) -> tuple[Records, Options] | None:
+    """The rows, and the options with their columns named. None if the user meant whole lines."""
+    options = source.options
+    names = [plain(options.text_field)] if options.text_field else NAMES
+    lenient = options.raw and not options.text_field and not source.delimiter
+    try:
+        rows = grid.read_grid(source, names)
+    except InputError:
+        if not lenient:
+            raise
+        return None
     if not rows:
-        return
-    width = _width(rows)
-    names = [_plain(field)] if field else TEXT_KEYS
+        return [], options
+    width = grid.usual_width(rows)
     top = rows[:TITLE_LINES]
     wide = [i for i, (_, cells) in enumerate(top) if sum(map(bool, cells)) >= min(width, 2)]
-    named = [i for i in wide if {*map(_plain, top[i][1])} & {*names}]
+    named = [i for i in wide if {*map(plain, top[i][1])} & {*names}]
     first = (named or wide or [0])[0]
-    source.notes.add("rows above the table left out", source.at(rows[0][0]), first)
-    header, rows = rows[first][1], rows[first:]
+    (line, header), rows = rows[first], rows[first:]
     width = len(header) if named else width
-    if field:
-        column = source.column("--text-field", field, header, max(width, len(header)))
+    if options.text_field:
+        column = source.column("--text-field", options.text_field, header, max(width, len(header)))
     elif named:
-        column = min(
-            (names.index(_plain(c)), i) for i, c in enumerate(header) if _plain(c) in names
-        )[1]
+        column = min((names.index(x), i) for i, x in enumerate(map(plain, header)) if x in names)[1]
     else:
-        column = _prose_column(rows, width, source)
-    if named or _is_header(rows, column):
-        source.notes.add("rows taken for a header", source.at(rows[0][0]), not named)
-        rows = rows[1:]
-    if {"annotation_id", "annotator"} <= {*header}:
-        source.notes.say("only the text of Label Studio's CSV is read: for labels, export JSON")
-    if rows and LIST.fullmatch(_cell(rows[0][1], column)):
-        raise InputError(
-            f"{source.at(rows[0][0])}: this cell holds a list of tokens, not text. "
-            "Save the table as JSON Lines."
-        )
-    ids = next((i for i, name in enumerate(header) if _plain(name) == "id"), None)
+        column = _prose_column(rows, width, source, sure=not lenient)
+    if headed := bool(named) or _is_header(rows, column):
+        source.notes.add("rows taken for a header", source.at(line), not named)
+    elif lenient and width > 1:
+        return None
+    source.notes.add("rows above the table left out", source.at(top[0][0]), first)
+    keys = [plain(_cell(header, i)) if headed else "" for i in range(max(width, column + 1))]
+    keys = [key if key and key not in keys[:i] else str(i + 1) for i, key in enumerate(keys)]
+    if "text" not in keys and keys[column] not in ("tokens", "words"):
+        keys[column] = "text"
+
+    def key_of(option: str, field: str | None) -> str | None:
+        return field and keys[source.column(option, field, header * headed, len(keys))]
+
+    options = replace(
+        options,
+        text_field=keys[column] if keys[column] != "text" else None,
+        tag_field=key_of("--tag-field", options.tag_field),
+        id_field=key_of("--id-field", options.id_field),
+    )
+    body = [row for row in rows[headed:] if not named or row[1] != header]
+    return _records(body, keys, column, source), options
+
+
+def _records(rows: Grid, keys: list[str], text: int, source: Source) -> Records:
     for line, cells in rows:
-        if any(cell.strip() for cell in cells[width:]):
+        if len(cells) > len(keys) and "".join(cells[len(keys) :]).strip():
             raise InputError(
-                f"{source.at(line)}: {len(cells)} columns where the table has {width}. "
+                f"{source.at(line)}: {len(cells)} columns where the table has {len(keys)}. "
                 "A text that holds the separator needs quotes around it."
             )
-        if cells != header or not named:
-            name = _cell(cells, ids).strip() or None
-            text = Sentence((), text=_cell(cells, column), id=name, where=source.at(line))
-            yield Row(text, "unlabelled", raw=True)
+    columns: list[list[Any]] = [[_cell(cells, i) for _, cells in rows] for i in range(len(keys))]
+    for i, column in enumerate(columns):
+        given = [cell for cell in column if cell.strip()]
+        if given and all(cell[0] + cell[-1] in ("[]", "{}") for cell in given):
+            values = [_parsed(cell) if cell.strip() else None for cell in column]
+            tokens = all(type(x) is str for v in values if type(v) is list for x in v)
+            columns[i] = values if i != text or (tokens and list in map(type, values)) else column
+        elif keys[i] == "start":
+            columns[i] = [
+                int(cell) if re.fullmatch("[0-9]{1,18}", cell) else cell for cell in column
+            ]
+        elif i != text:
+            columns[i] = list(map(str.strip, column))
+    records = (dict(zip(keys, values, strict=True)) for values in zip(*columns, strict=True))
+    return [(source.at(line), record) for (line, _), record in zip(rows, records, strict=True)]
 
 
-def _plain(cell: str) -> str:
-    return cell.strip().strip('"').lower()
+def _parsed(cell: str) -> Any:
+    """A list or an object as JSON or Python prints it. No code is run."""
+    if ARRAY.fullmatch(cell):
+        cell = f"[{','.join(re.findall(ITEM, cell))}]"
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+            cell = json.dumps(ast.literal_eval(cell)) if re.search(r"['(]", cell) else cell
+        if not re.search(rf"[\[{{]{{{NESTING}}}", cell):
+            return json.loads(cell)
+    return cell
 
 
-def _cell(cells: list[str], column: int | None) -> str:
-    return cells[column] if column is not None and column < len(cells) else ""
+def _cell(cells: list[str], column: int) -> str:
+    return cells[column] if column < len(cells) else ""
 
 
-def _width(rows: Cells) -> int:
-    return Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
-
-
-def _best_rows(source: Source) -> Cells:
-    """Parse with the separator that gives the evenest table, or as a single column."""
-    head = [line for line in source.lines[:TITLE_LINES] if line.strip()]
-    if declared := re.match(rf'"?sep=([{DELIMITERS}])', source.text):
-        return _rows(source, declared[1])[1:]
-    names = (*TEXT_KEYS, _plain(source.options.text_field or "text"))
-    best, evenness, failure = None, 0.5, None
-    for delimiter in DELIMITERS if head and _plain(head[0]) not in names else "":
-        if not any(delimiter in line for line in head):
-            continue
-        try:
-            rows = _rows(source, delimiter)
-        except InputError as error:
-            failure = failure or error
-            continue
-        widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
-        share = max(widths.values(), default=0) / max(len(rows), 1)
-        # A separator in prose has a space after it, and no header is parted by it.
-        prose = all(cell[:1] == " " for _, cells in rows for cell in cells[1:])
-        if any(
-            len(cells) > 1 and _plain(c) in names for _, cells in rows[:TITLE_LINES] for c in cells
-        ):
-            share, prose = share + 1, False
-        if share > evenness and not (prose and delimiter != "\t"):
-            best, evenness = rows, share
-    if best is None and failure:
-        raise failure
-    return best or _rows(source, "\0")
-
-
-def _rows(source: Source, delimiter: str, quotes: bool = True) -> Cells:
-    stream = io.StringIO(source.text.removesuffix("\x1a"), newline="")
-    reader = csv.reader(
-        stream,
-        delimiter=delimiter,
-        strict=True,
-        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
-    )
-    rows, line, limit = [], 1, csv.field_size_limit(LINE_CHARACTERS)
-    try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells):
-                rows.append((line, cells))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        # Programs write TSV without quoting, so there a quote may be just a character.
-        if quotes and delimiter in "\t\0":
-            return _rows(source, delimiter, quotes=False)
-        raise InputError(
-            f"{source.at(line)}: a quote in this row is not closed ({error})"
-        ) from None
-    finally:
-        csv.field_size_limit(limit)
-    return rows
+def _holds_tags(cell: str) -> bool:
+    return are_entity_tags(tags_in(re.sub(r"""[\[\]'"]""", "", cell)))
 
 
 def _words(cell: str) -> float:
@@ -147,17 +145,23 @@ def _words(cell: str) -> float:
     return len(cell.split()) + sum(ord(character) > 0x2E80 for character in cell[:200]) / 2
 
 
-def _prose_column(rows: Cells, width: int, source: Source) -> int:
-    words = [sum(_words(_cell(cells, i)) for _, cells in rows[:200]) for i in range(width)]
-    if width > 1 and max(words) < 2 * sorted(words)[-2]:
+def _prose_column(rows: Grid, width: int, source: Source, sure: bool) -> int:
+    sample = [[_cell(cells, i) for _, cells in rows[:SAMPLE_ROWS]] for i in range(width)]
+    coded = [2 * sum(map(_holds_tags, cells)) >= len(cells) for cells in sample]
+    words = [
+        sum(map(_words, cells)) * (not tags) for cells, tags in zip(sample, coded, strict=True)
+    ]
+    if sure and width > 1 and max(words) < 2 * sorted(words)[-2]:
         raise InputError(
             f"{source.at(rows[0][0])}: which of the columns {brief(rows[0][1])} holds the text? "
-            "Give its name or number with --text-field."
+            "Give its name or number with --text-field, or if a row is a token, --read-as columns."
         )
     return words.index(max(words))
 
 
-def _is_header(rows: Cells, column: int) -> bool:
-    first, *rest = (_cell(cells, column) for _, cells in rows[:200])
+def _is_header(rows: Grid, column: int) -> bool:
+    if len(rows) > 1 and any(map(_holds_tags, rows[0][1] + rows[1][1])):
+        return not any(map(_holds_tags, rows[0][1]))
+    first, *rest = (_cell(cells, column) for _, cells in rows[:SAMPLE_ROWS])
     name = re.fullmatch(r"[\w #()/-]{1,40}", first.strip()) and _words(first) < 4
     return bool(name and rest) and 2 * _words(first) <= sum(map(_words, rest)) / len(rest)

@@ -9,7 +9,7 @@ from lightdal.corpus import TagSet
 from lightdal.corpus.limits import brief
 from lightdal.encoders import Words
 from lightdal.errors import InputError
-from lightdal.leaqi.guides.files import located, numbered_lines, two_columns
+from lightdal.leaqi.guides.files import located, opened, two_columns
 from lightdal.storage import PathLike
 
 log = logging.getLogger(__name__)
@@ -56,9 +56,11 @@ def _entries(
 
 
 def _pairs(path: Path, encoding: str | None) -> Iterator[tuple[int, str, str]]:
-    if not (lines := dict(numbered_lines(path, encoding))):
+    with opened(path, encoding) as source:
+        rows = two_columns(source)
+    if not rows:
         log.warning("%s is empty, so it says nothing about any word", path)
-    for number, cells in zip(lines, two_columns(list(lines.values())), strict=True):
+    for number, cells in rows:
         if cells is None:
             raise InputError(f"{path}:{number}: expected two columns, with a tab between")
         yield number, *cells

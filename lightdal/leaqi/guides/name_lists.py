@@ -4,18 +4,21 @@ import json
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from lightdal.corpus.folders import files_under
+from lightdal.corpus.formats.grid import TITLE_LINES
 from lightdal.corpus.limits import brief
 from lightdal.corpus.synonyms import synonyms_of
 from lightdal.errors import InputError
-from lightdal.leaqi.guides.files import located, numbered_lines, two_columns
+from lightdal.leaqi.guides.files import Rows, located, names_in, numbered_lines, opened, two_columns
 from lightdal.storage import PathLike
 
 log = logging.getLogger(__name__)
 INDEX = "lists.def"
 SURNAME = "*"
+HEADER = re.compile(r"(?i)(^|[\W_])(label|type|tag|category|class)$")
 FEATURES = re.compile(r"(?:[:\t][\w-]+=[^:\t]*)+$")  # GATE's "Austria:ISO2=AT".
 
 
@@ -52,7 +55,8 @@ def _folder(folder: Path, labels: Sequence[str], encoding: str | None) -> Iterat
     """A general collection has more types than any one task, so those left over are only named."""
     kinds = {file: file.stem for file in files_under(folder) if file.name != INDEX}
     if (folder / INDEX).is_file():
-        rows = (line.split(":") for _, line in numbered_lines(folder / INDEX, encoding))
+        with opened(folder / INDEX, encoding) as source:
+            rows = [line.split(":") for _, line in numbered_lines(source)]
         listed = {folder / row[0]: row[1] for row in rows if len(row) > 1}
         kinds = {file: listed.get(file, kind) for file, kind in kinds.items()}
     found = {file: label_for(kind, labels) for file, kind in kinds.items()}
@@ -64,39 +68,55 @@ def _folder(folder: Path, labels: Sequence[str], encoding: str | None) -> Iterat
             )
         log.info("%s: lists left out because no label matches their type: %s", folder, unmatched)
     for file, label in found.items():
-        for _, line in numbered_lines(file, encoding) if label else ():
-            yield str(label), (name := FEATURES.sub("", line))
-            if kinds[file] == "person_first":
-                yield str(label), f"{name} {SURNAME}"
+        if label is None:
+            continue
+        with opened(file, encoding) as source:
+            for line in names_in(source):
+                yield label, (name := FEATURES.sub("", line))
+                if kinds[file] == "person_first":
+                    yield label, f"{name} {SURNAME}"
 
 
 def _table(file: Path, labels: Sequence[str], encoding: str | None) -> Iterator[tuple[str, str]]:
     """Name and label in either order, or Prodigy's patterns. A list named after a label is one."""
-    lines = numbered_lines(file, encoding)
-    texts = [line for _, line in lines]
-    if texts and texts[0].startswith("{"):
-        rows = _patterns(file, lines)
-    else:
-        rows = list(zip((number for number, _ in lines), two_columns(texts), strict=True))
-    matches = [sum(bool(row and label_for(row[i], labels)) for _, row in rows) for i in (0, 1)]
-    if 2 * max(matches) < len(rows) and (own := label_for(file.stem, labels)):
-        yield from ((own, FEATURES.sub("", line)) for _, line in lines)
+    with opened(file, encoding) as source:
+        lines = numbered_lines(source)
+        rows = _patterns(file, lines) if lines and lines[0][1][0] == "{" else two_columns(source)
+    kinds = [[row and label_for(row[i], labels) for _, row in rows] for i in (1, 0)]
+    label_first = sum(map(bool, kinds[1])) > sum(map(bool, kinds[0]))
+    found = kinds[label_first]
+    if 2 * sum(map(bool, found)) < len(rows) and (own := label_for(file.stem, labels)):
+        yield from ((own, FEATURES.sub("", name)) for name in names_in(source))
         return
-    for number, row in rows:
+    top = _top(rows[:TITLE_LINES], found)
+    if top > 1 or (top and not _is_header(rows[0][1])):
+        log.info("%s: rows above the table left out: %d", file, top)
+    for (number, row), label in zip(rows[top:], found[top:], strict=True):
         if row is None:
             raise InputError(f"{file}:{number}: expected a name and its label, with a tab between")
-        name, kind = row[::-1] if matches[0] > matches[1] else row
-        if label := label_for(kind, labels):
-            yield label, name
-        elif number != rows[0][0] or not {"label", "type", "tag"} & {*map(str.lower, row)}:
+        name, kind = row[::-1] if label_first else row
+        if label is None:
             raise InputError(
                 f"{file}:{number}: the gazetteer's label {brief(kind)} is not among "
                 f"{', '.join(labels)}"
             )
+        yield label, name
 
 
-def _patterns(file: Path, lines: list[tuple[int, str]]) -> list[tuple[int, tuple[str, str] | None]]:
-    rows: list[tuple[int, tuple[str, str] | None]] = []
+def _top(rows: Rows, labels: Sequence[object]) -> int:
+    """How many rows stand above the names: titles, and then a header."""
+    above = list(takewhile(lambda entry: not entry[1], zip(rows, labels, strict=False)))
+    headers = [i + 1 for i, ((_, row), _) in enumerate(above) if _is_header(row)]
+    titles = len(list(takewhile(lambda entry: entry[0][1] is None, above)))
+    return headers[-1] if headers else titles * (titles < len(rows))
+
+
+def _is_header(row: tuple[str, str] | None) -> bool:
+    return any(HEADER.search(cell) for cell in row or ())
+
+
+def _patterns(file: Path, lines: list[tuple[int, str]]) -> Rows:
+    rows: Rows = []
     for number, line in lines:
         try:
             row = json.loads(line)

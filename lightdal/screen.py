@@ -1,0 +1,11 @@
+"""Users' text on a terminal, which must show it and not obey it."""
+
+import re
+
+STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+"""Control characters but for tab and line feed, and those that reorder what follows them."""
+
+
+def harmless(text: str) -> str:
+    """With those characters spelled as in JSON, where they then still mean the same."""
+    return STEERING.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
