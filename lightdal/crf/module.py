@@ -24,6 +24,8 @@ class CRF(nn.Module):
     the paths that the scheme allows. The state dict is the same either way.
     """
 
+    _forbidden: list[Tensor]
+
     def __init__(
         self,
         num_tags: int,
@@ -43,7 +45,7 @@ class CRF(nn.Module):
         self.reset_parameters()
 
         # Not buffers: loaders that build a model on the meta device leave those unfilled.
-        self._forbidden: list[Tensor] = []
+        self._forbidden = []
         if tags is not None and scheme is not None:
             if len(tags) != num_tags:
                 raise InputError(f"num_tags is {num_tags}, but tags names {len(tags)}")
@@ -67,83 +69,124 @@ class CRF(nn.Module):
         the tags each token may have. `reduction` is "none" (a value for each sentence), "sum",
         "mean" (over sentences) or "token_mean".
         """
-        require_choice("reduction", reduction, REDUCTIONS)
-        partial = tags.dtype == torch.bool and tags.dim() == 3
-        x, mask, chain = self._prepare(emissions, mask)
-        if tags.is_floating_point() or tags.shape != emissions.shape[: 3 if partial else 2]:
-            raise InputError(
-                f"tags must be integers of shape {tuple(emissions.shape[:2])} or booleans of shape "
-                f"{tuple(emissions.shape)}, not {tags.dtype} of shape {tuple(tags.shape)}"
-            )
-        tags = self._swap(tags)
-        if partial:
-            # This leaves the difference as it is, but both terms small enough to be precise.
-            x = x - x.detach().amax(2, keepdim=True).nan_to_num(0, 0, 0)
-            agreeing = x.masked_fill(~tags, -torch.inf)
-            losses = _loss(x, None, mask, *chain) - _loss(agreeing, None, mask, *chain)
-        else:
-            losses = _loss(x, tags.long(), mask, *chain)
+        return self._run(reduction, emissions, tags, mask)
 
-        if reduction == "none":
-            return -losses
-        if reduction == "mean":
-            return -losses.mean()
-        return -losses.sum() if reduction == "sum" else -losses.sum() / mask.sum().clamp(min=1)
-
-    @torch.no_grad()
+    @torch.jit.export
     def decode(self, emissions: Tensor, mask: Tensor | None = None) -> list[list[int]]:
         """Each sentence's best path, with a tag for each unmasked position."""
-        rows = self._infer("tags", emissions, mask).tolist()
-        return [[tag for tag in row if tag >= 0] for row in rows]
+        with torch.no_grad():
+            padded = self._run("tags", emissions, None, mask)
+        live = padded >= 0
+        tags: list[int] = padded[live].tolist()
+        ends: list[int] = live.sum(1).cumsum(0).tolist()
+        return [tags[ends[i - 1] if i else 0 : end] for i, end in enumerate(ends)]
 
+    @torch.jit.export
     def marginals(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
         """Each tag's probability at each position, shaped like `emissions`; zero where masked."""
-        return self._swap(self._infer("marginals", emissions, mask))
+        return _swap(self._run("marginals", emissions, None, mask), self.batch_first)
 
+    @torch.jit.export
     def total_token_entropy(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
         """`(batch,)`: the sum of the entropies of each sentence's marginals, in nats."""
-        return self._infer("total_token_entropy", emissions, mask)
+        return self._run("total_token_entropy", emissions, None, mask)
 
+    @torch.jit.export
     def confidence(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
         """`(batch,)`: the n-th root of the best path's probability, for n unmasked positions."""
-        return self._infer("confidence", emissions, mask)
+        return self._run("confidence", emissions, None, mask)
 
-    def _infer(self, field: str, emissions: Tensor, mask: Tensor | None) -> Tensor:
-        x, mask, chain = self._prepare(emissions, mask)
-        if _on_kernels(x):
-            return autograd.infer(field, x, mask, *chain)
-        _loss(x.detach(), None, mask, *(scores.detach() for scores in chain))  # For its checks.
-        return batched.infer(field, x, mask, *chain)
-
-    def _swap(self, padded: Tensor) -> Tensor:
-        return padded if self.batch_first else padded.transpose(0, 1)
-
-    def _prepare(
-        self, emissions: Tensor, mask: Tensor | None
-    ) -> tuple[Tensor, Tensor, list[Tensor]]:
-        """Batch-first emissions, a boolean mask and the chain, in float32 or float64."""
-        shape = emissions.shape
-        if len(shape) != 3 or shape[2] != self.num_tags:
-            layout = "batch, positions" if self.batch_first else "positions, batch"
-            raise InputError(
-                f"emissions must have shape ({layout}, {self.num_tags}), not {tuple(shape)}"
-            )
-        if mask is None:
-            mask = emissions.new_ones(shape[:2], dtype=torch.bool)
-        elif mask.shape != shape[:2]:
-            raise InputError(f"mask must have shape {tuple(shape[:2])}, not {tuple(mask.shape)}")
+    def _run(
+        self, what: str, emissions: Tensor, tags: Tensor | None, mask: Tensor | None
+    ) -> Tensor:
         chain: list[Tensor] = [self.transitions, self.start_transitions, self.end_transitions]
-        if chain[0].device != emissions.device:
-            raise InputError(f"emissions are on {emissions.device}, the CRF on {chain[0].device}")
-        for part, forbidden in enumerate(self._forbidden):
-            chain[part] = chain[part].masked_fill(forbidden.to(emissions.device), -torch.inf)
-        double = torch.float64 in (emissions.dtype, chain[0].dtype)
-        dtype = torch.float64 if double else torch.float32
-        return (
-            self._swap(emissions.to(dtype)),
-            self._swap(mask.bool()),
-            [x.to(dtype) for x in chain],
+        if torch.jit.is_scripting():  # type: ignore[attr-defined]
+            return torch.ops.lightdal.crf(
+                what, emissions, tags, mask, chain, self._forbidden, self.batch_first
+            )
+        return _compute(what, emissions, tags, mask, chain, self._forbidden, self.batch_first)
+
+
+def _compute(
+    what: str,
+    emissions: Tensor,
+    tags: Tensor | None,
+    mask: Tensor | None,
+    chain: list[Tensor],
+    forbidden: list[Tensor],
+    batch_first: bool,
+) -> Tensor:
+    """With `tags`, their log-likelihood under the reduction `what`; else that field of `infer`."""
+    x, mask, chain = _prepare(emissions, mask, chain, forbidden, batch_first)
+    if tags is None:
+        if _on_kernels(x):
+            return autograd.infer(what, x, mask, *chain)
+        _loss(x.detach(), None, mask, *(scores.detach() for scores in chain))  # For its checks.
+        return batched.infer(what, x, mask, *chain)
+
+    require_choice("reduction", what, REDUCTIONS)
+    partial = tags.dtype == torch.bool and tags.dim() == 3
+    if tags.is_floating_point() or tags.shape != emissions.shape[: 3 if partial else 2]:
+        raise InputError(
+            f"tags must be integers of shape {tuple(emissions.shape[:2])} or booleans of shape "
+            f"{tuple(emissions.shape)}, not {tags.dtype} of shape {tuple(tags.shape)}"
         )
+    tags = _swap(tags, batch_first)
+    if partial:
+        # This leaves the difference as it is, but both terms small enough to be precise.
+        x = x - x.detach().amax(2, keepdim=True).nan_to_num(0, 0, 0)
+        agreeing = x.masked_fill(~tags, -torch.inf)
+        losses = _loss(x, None, mask, *chain) - _loss(agreeing, None, mask, *chain)
+    else:
+        losses = _loss(x, tags.long(), mask, *chain)
+
+    if what == "none":
+        return -losses
+    if what == "mean":
+        return -losses.mean()
+    return -losses.sum() if what == "sum" else -losses.sum() / mask.sum().clamp(min=1)
+
+
+# TorchScript cannot compile a call to the kernels, but it can call an operator that makes one.
+torch.library.define(
+    "lightdal::crf",
+    "(str what, Tensor emissions, Tensor? tags, Tensor? mask, Tensor[] chain, "
+    "Tensor[] forbidden, bool batch_first) -> Tensor",
+)
+torch.library.impl("lightdal::crf", "CompositeImplicitAutograd", _compute)
+
+
+def _swap(padded: Tensor, batch_first: bool) -> Tensor:
+    return padded if batch_first else padded.transpose(0, 1)
+
+
+def _prepare(
+    emissions: Tensor,
+    mask: Tensor | None,
+    chain: list[Tensor],
+    forbidden: list[Tensor],
+    batch_first: bool,
+) -> tuple[Tensor, Tensor, list[Tensor]]:
+    """Batch-first emissions, a boolean mask and the chain, in float32 or float64."""
+    shape, num_tags = emissions.shape, len(chain[0])
+    if len(shape) != 3 or shape[2] != num_tags:
+        layout = "batch, positions" if batch_first else "positions, batch"
+        raise InputError(f"emissions must have shape ({layout}, {num_tags}), not {tuple(shape)}")
+    if mask is None:
+        mask = emissions.new_ones(shape[:2], dtype=torch.bool)
+    elif mask.shape != shape[:2]:
+        raise InputError(f"mask must have shape {tuple(shape[:2])}, not {tuple(mask.shape)}")
+    if chain[0].device != emissions.device:
+        raise InputError(f"emissions are on {emissions.device}, the CRF on {chain[0].device}")
+    for part, closed in enumerate(forbidden):
+        chain[part] = chain[part].masked_fill(closed.to(emissions.device), -torch.inf)
+    double = torch.float64 in (emissions.dtype, chain[0].dtype)
+    dtype = torch.float64 if double else torch.float32
+    return (
+        _swap(emissions.to(dtype), batch_first),
+        _swap(mask.bool(), batch_first),
+        [x.to(dtype) for x in chain],
+    )
 
 
 def _on_kernels(emissions: Tensor) -> bool:

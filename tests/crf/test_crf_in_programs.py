@@ -118,3 +118,22 @@ def test_tensors_stay_on_their_device():
     assert all(gradient.is_meta for gradient in gradients(model, features, tags, mask))
     for query in (model.crf.marginals, model.crf.total_token_entropy, model.crf.confidence):
         assert query(model.linear(features), mask).is_meta
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+@pytest.mark.parametrize("options", [{}, {"tags": ["O", "B-X", "I-X"], "scheme": "iob2"}])
+def test_torchscript_gives_the_same_values_and_gradients(tmp_path, options):
+    torch.manual_seed(0)
+    crf = CRF(3, **options)
+    torch.jit.script(crf).save(tmp_path / "crf.pt")
+    scripted = torch.jit.load(tmp_path / "crf.pt")
+    emissions, tags = torch.randn(4, 2, 3), torch.tensor([[1, 0], [2, 1], [0, 0], [0, 0]])
+    mask = torch.tensor([[1, 1], [1, 1], [1, 0], [1, 0]])
+    for model in (crf, scripted):
+        model(emissions, tags, mask, reduction="token_mean").backward()
+    torch.testing.assert_close(scripted.transitions.grad, crf.transitions.grad)
+    assert scripted.decode(emissions, mask) == crf.decode(emissions, mask)
+    for name in ("marginals", "total_token_entropy", "confidence"):
+        torch.testing.assert_close(*(getattr(x, name)(emissions) for x in (scripted, crf)))
+    with torch.inference_mode():
+        assert scripted(emissions, tags) == crf(emissions, tags)
