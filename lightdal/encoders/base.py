@@ -16,7 +16,7 @@ class Pins(TypedDict, total=False):
     """What a name leaves open. It is saved with a tagger, which then always gets like vectors."""
 
     revision: str | None  # The commit of a model on the hub.
-    int8: bool  # Whether the tagger learned on vectors that may have been computed so.
+    int8: bool  # Whether the tagger learned on vectors that may have been computed so: not in 0.1.
 
 
 class Encoder(Protocol):

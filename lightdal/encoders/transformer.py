@@ -29,6 +29,11 @@ class TransformerEncoder:
     def is_local(self) -> bool:
         return Path(self.model).is_absolute()
 
+    @property
+    def _is_from_0_1(self) -> bool:
+        """Every tagger and project since has allowed int8."""
+        return not self._pins.get("int8", False)
+
     @cached_property
     def revision(self) -> str | None:
         return None if self.is_local else self._pins.get("revision") or revision_of(self.model)
@@ -43,7 +48,7 @@ class TransformerEncoder:
     def identity(self) -> object:
         files = sorted(Path(self.model).glob("*")) if self.is_local else []
         stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-        return [self.name, self.revision, self.precision, stamps]
+        return [self.name, self.revision, self.precision, stamps, *["0.1"] * self._is_from_0_1]
 
     def encode(self, sentences: Words) -> Floats:
         return self.views(sentences)[0]
@@ -55,7 +60,7 @@ class TransformerEncoder:
         """A copy of the model, in float32."""
         from lightdal.encoders.word_model import WordModel
 
-        return WordModel(self.model, self.layer, self.revision)
+        return WordModel(self.model, self.layer, self.revision, as_in_0_1=self._is_from_0_1)
 
     @cached_property
     def _backend(self) -> "Backend":

@@ -17,13 +17,21 @@ class Window(NamedTuple):
 class Cutter:
     """Cuts sentences to fit a model that reads at most `longest` pieces."""
 
-    def __init__(self, tokenizer: Any, longest: int) -> None:
+    def __init__(self, tokenizer: Any, longest: int, *, as_in_0_1: bool = False) -> None:
         self.tokenizer = tokenizer
         probe = tokenizer(["a"], is_split_into_words=True)
         inner = [i for i, word in enumerate(probe.word_ids()) if word is not None]
         self.opening: list[int] = probe["input_ids"][: inner[0]]
         self.closing: list[int] = probe["input_ids"][inner[-1] + 1 :]
         self.room = longest - len(self.opening) - len(self.closing)
+        if self.room < 4:
+            raise ValueError(f"it reads only {longest} pieces at a time")
+        self.space, self.bare = "", set[int]()
+        if not as_in_0_1:
+            # ModernBERT's tokenizer puts no space before a word, whatever it is told.
+            running = tokenizer("a a", add_special_tokens=False)["input_ids"]
+            self.space = " " * (self._pieces(["a", "a"])[0][-1] != running[-1])
+            self.bare = {*tokenizer.convert_tokens_to_ids(["▁", "Ġ"])} - {tokenizer.unk_token_id}
 
     def windows(self, sentences: Words) -> Iterator[Window]:
         """Long sentences get overlapping windows, each of which answers for its middle half."""
@@ -45,7 +53,7 @@ class Cutter:
     def _pieces(self, words: list[str]) -> tuple[list[int], list[int]]:
         """The sentence's pieces and its words' edges. A word with no piece gets the unknown."""
         encoding = self.tokenizer(
-            [word.encode(errors="replace").decode() for word in words],  # Lone surrogates.
+            [self.space + word.encode(errors="replace").decode() for word in words],  # Surrogates.
             is_split_into_words=True,
             add_special_tokens=False,
             split_special_tokens=True,
@@ -57,6 +65,10 @@ class Cutter:
         pieces: list[int] = []
         edges = [0]
         for own in by_word:
+            if (
+                len(own) > 1 and own[0] in self.bare
+            ):  # It would stand for the word, and says nothing.
+                del own[0]
             pieces += own or [self.tokenizer.unk_token_id or 0]
             edges.append(len(pieces))
         return pieces, edges

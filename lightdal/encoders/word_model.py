@@ -1,6 +1,7 @@
 """A pretrained transformer, cut off at a layer, that gives exactly one vector per word."""
 
 import logging
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,12 +22,25 @@ from lightdal.errors import InputError
 log = logging.getLogger(__name__)
 LONGEST_WINDOW = 512
 PIECES_PER_BATCH, PADDING = 1024, 0.5
+CUT = "lightdal_upper_layers_cut"
+"""Kept in the config, so that a saved copy, whose top is the cut, behaves the same."""
 
 
 class WordModel(nn.Module):
-    """Layers above `layer` are never loaded. The default is two thirds of the way up."""
+    """Layers above `layer` are never loaded. The default is two thirds of the way up.
 
-    def __init__(self, name: str, layer: int | None = None, revision: str | None = None) -> None:
+    `as_in_0_1` gives the vectors that taggers of that version learned on: the tokenizer's own
+    pieces for single words, and the model's final norm after any layer.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        layer: int | None = None,
+        revision: str | None = None,
+        *,
+        as_in_0_1: bool = False,
+    ) -> None:
         super().__init__()
         log.info("Loading the encoder %s", name)
         source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
@@ -36,8 +50,11 @@ class WordModel(nn.Module):
             if layer is not None and not 1 <= layer <= depth:
                 raise InputError(f"{name} has layers 1 to {depth}, not {layer}")
             config.num_hidden_layers = layer or max(round(depth * 2 / 3), 1)
-            if getattr(config, "layer_types", None):
-                config.layer_types = config.layer_types[: config.num_hidden_layers]
+            for key in ("layer_types", "attention_window"):
+                if isinstance(each := getattr(config, key, None), list):
+                    setattr(config, key, each[: config.num_hidden_layers])
+            if config.num_hidden_layers < depth and not as_in_0_1:
+                setattr(config, CUT, True)
             self.tokenizer: Any = AutoTokenizer.from_pretrained(
                 name, add_prefix_space=True, **source
             )
@@ -49,13 +66,19 @@ class WordModel(nn.Module):
                 raise ValueError(f"{len(missing)} weights are missing, such as {min(missing)}")
             if len(self.tokenizer) <= len(self.tokenizer.all_special_tokens):
                 raise ValueError("the tokenizer's files are missing")
-            # RoBERTa counts positions from 2.
-            positions = getattr(config, "max_position_embeddings", LONGEST_WINDOW + 2) - 2
-            longest = min(positions, self.tokenizer.model_max_length, LONGEST_WINDOW)
-            self.cutter = Cutter(self.tokenizer, longest)
-        self.model: Any = model.get_encoder() if config.is_encoder_decoder else model
-        for key, weights in self.model.named_parameters():
-            weights.requires_grad_(_is_used(key))  # DDP waits for every gradient that is required.
+            # RoBERTa counts positions from 2, and XLNet says -1 for no limit.
+            positions = getattr(config, "max_position_embeddings", -1)
+            room = positions - 2 if positions > 0 else LONGEST_WINDOW
+            longest = min(room, self.tokenizer.model_max_length, LONGEST_WINDOW)
+            self.cutter = Cutter(self.tokenizer, longest, as_in_0_1=as_in_0_1)
+            # A T5EncoderModel's config denies the decoder that AutoModel then gives it.
+            self.model: Any = model.get_encoder() if hasattr(model, "decoder") else model
+            for key, weights in self.model.named_parameters():
+                weights.requires_grad_(
+                    _is_used(key)
+                )  # DDP waits for each gradient that is required.
+            if getattr(config, CUT, False):
+                self._skip_final_norm()
         self.is_whole: bool = self.model is model
         self.layer: int = config.num_hidden_layers
         self.width: int = config.hidden_size
@@ -78,6 +101,18 @@ class WordModel(nn.Module):
         )
         return [x.flatten(0, 1) for x in (*output.hidden_states[:-1], output.last_hidden_state)]
 
+    def _skip_final_norm(self) -> None:
+        """It is meant for the last layer. Its name varies, but it runs last, outside the layers."""
+        ran: list[nn.Module] = []
+        norms = {x: key for key, x in self.model.named_modules() if "Norm" in type(x).__name__}
+        hooks = [norm.register_forward_hook(lambda x, *_: ran.append(x)) for norm in norms]
+        with torch.no_grad():
+            self.states(list(self.cutter.windows([["a"]])))
+        for hook in hooks:
+            hook.remove()
+        if ran and not re.search(r"\.\d", f".{norms[ran[-1]]}"):
+            ran[-1].requires_grad_(False).register_forward_hook(_unchanged)
+
     def freeze(self, share: float) -> None:
         """Leave the embeddings and this share of the layers, from the bottom, out of training."""
         lists = (each for each in self.model.modules() if isinstance(each, nn.ModuleList))
@@ -93,6 +128,10 @@ class WordModel(nn.Module):
         with _quiet():
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
+
+
+def _unchanged(_: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
+    return inputs[0]
 
 
 def _is_used(weights: str) -> bool:

@@ -127,7 +127,8 @@ class TrainableTagger(nn.Module):
         if not isinstance(self.words, FrozenWords):
             with replacing_encoder(folder) as draft:
                 self.words.save(draft)
-            tagger = tagger.with_encoder(TransformerEncoder(str(folder / FOLDER), self.words.layer))
+            own = TransformerEncoder(str(folder / FOLDER), self.words.layer, tagger.encoder.pins())
+            tagger = tagger.with_encoder(own)
         tagger.save(folder)
 
     @contextmanager
