@@ -1,6 +1,7 @@
 """Sizes far beyond real use, which get a quick refusal, and large ones, which get a remark."""
 
 import logging
+import shlex
 from pathlib import Path
 
 from lightdal.errors import InputError
@@ -40,6 +41,11 @@ def check_labels(where: str, count: int, advice: str) -> None:
         raise InputError(f"{where} has {count:,} labels, and the limit is {LABELS:,}. {advice}")
     if count > MANY_LABELS:
         log.warning("%s has %s labels, so training will be slow. %s", where, f"{count:,}", advice)
+
+
+def typed(value: object) -> str:
+    """A user's value for a command that a message advises."""
+    return shlex.quote(name) if (name := str(value)).isprintable() and len(name) < 60 else "FIELD"
 
 
 def brief(value: object) -> str:

@@ -33,7 +33,7 @@ def test_a_very_long_sentence_gets_a_remark(project_of, tmp_path, caplog):
 
 def test_init_on_a_full_disk_names_the_file_and_can_be_run_again(tmp_path):
     resource = pytest.importorskip("resource")
-    texts = [Sentence([f"w{n}x{i}" for i in range(150)]) for n in range(40)]
+    texts = [Sentence([f"w{(n + i) % 50}" for i in range(200)]) for n in range(40)]
     first = Project.init(
         tmp_path / "first", texts, "A", encoder="hashed"
     ).folder  # Fills the cache.

@@ -53,8 +53,8 @@ def _rows(source: Source) -> tuple[list[dict[str, Any]], dict[bytes, bytes]]:
         schema = batches.schema
     rows, size = [], 0
     for batch in batches:
+        batch.validate(full=True)  # Even measuring a damaged one can crash the process.
         check_unpacked(source.path, size := size + batch.nbytes)
-        batch.validate(full=True)
         rows += batch.to_pylist()
     return rows, schema.metadata or {}
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from lightdal.corpus.formats import fields, spellings
 from lightdal.corpus.formats.fields import Record, Records
-from lightdal.corpus.limits import brief
+from lightdal.corpus.limits import brief, typed
 from lightdal.corpus.schemes import is_marked, mostly_entity_tags
 from lightdal.corpus.source import Source
 from lightdal.errors import InputError
@@ -49,7 +49,7 @@ def find_keys(records: Records, source: Source) -> Keys:
             raise InputError(
                 f"{where}: {brief(key)} looks like labels, but {brief(value)} is not a span with "
                 "a start, an end and a label, nor a tag for each token. Correct that, or leave it "
-                f"unread with --tag-field {[*tags, *spans, 'none'][0]}."
+                f"unread with --tag-field {typed([*tags, *spans, 'none'][0])}."
             )
     if chosen and not (tags or spans or empty):
         source.notes.add("files without tags or spans, where --tag-field has no use", records[0][0])
@@ -147,7 +147,7 @@ def _require_read(records: Records, others: list[str], read: list[str]) -> None:
         if not any(key in record for key in read) and (own := [*filter(record.get, others)]):
             raise InputError(
                 f"{where}: this row has its tags under {brief(own)}, and others under "
-                f"{brief(read)}. Give them one key, or choose, as in --tag-field {read[0]}."
+                f"{brief(read)}. Give them one key, or choose, as in --tag-field {typed(read[0])}."
             )
 
 
@@ -156,5 +156,5 @@ def _require_one(records: Records, keys: list[str]) -> None:
         if len(both := [key for key in keys if record.get(key) is not None]) > 1:
             raise InputError(
                 f"{where}: which of {brief(both)} holds the labels? "
-                f"Say so, as in --tag-field {both[0]}."
+                f"Say so, as in --tag-field {typed(both[0])}."
             )

@@ -9,7 +9,7 @@ from xml.sax.saxutils import quoteattr
 from lightdal.corpus.formats import fields, jsonl, spellings
 from lightdal.corpus.formats.fields import Record, Records, expect
 from lightdal.corpus.formats.passages import Passage
-from lightdal.corpus.limits import brief
+from lightdal.corpus.limits import brief, typed
 from lightdal.corpus.offsets import CHARACTERS, Mention
 from lightdal.corpus.row import Outgoing
 from lightdal.corpus.source import Source
@@ -172,7 +172,7 @@ def _text_of_spans(
         first = min(used - {None}, key=str)
         raise InputError(
             f"{results[0][0]}: there are spans on several texts, {brief(sorted(map(str, used)))}. "
-            f"Choose one, as in --text-field {first}."
+            f"Choose one, as in --text-field {typed(first)}."
         )
     targets = {name for name in keys if len(used) == 1 or keys[name] == chosen}
     return chosen or next(iter(used), None), targets

@@ -162,7 +162,7 @@ def _are_entity_tags(column: Sequence[str]) -> bool:
 def _may_hold_tags(columns: Columns, evenness: float, split: Splitter, parted: bool) -> bool:
     """Whether these are tokens and other tags, not lines that happen to have as many words."""
     tags, rows = columns[-1], len(columns[0])
-    tokens = columns[len(columns) > 2 and (_counts_up(columns[0]) or _names_runs(columns[0]))]
+    tokens = columns[len(columns) > 2 and (_counts_up(columns[0]) or _names_runs(columns[0]) > 0)]
     if evenness < 0.65 or rows < 2 or sum(map(len, tokens)) > 12 * rows:
         return False
     if rows > 3 and 2 * sum(tag.lower() in ("other", "none") for tag in tags) >= rows:

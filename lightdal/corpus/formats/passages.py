@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from lightdal.corpus.formats import fields
 from lightdal.corpus.formats.fields import Record
 from lightdal.corpus.formats.spellings import NUMBERED
-from lightdal.corpus.limits import brief, check_sentence
+from lightdal.corpus.limits import brief, check_sentence, typed
 from lightdal.corpus.notes import Notes
 from lightdal.corpus.offsets import Counting, Marked, Mention, settle
 from lightdal.corpus.row import Row, Status, is_suggestion, row_of, without_blanks
@@ -201,7 +201,7 @@ def _of_both(passage: Passage, sentence: Sentence, spans: list[Span], source: So
     by_tags = next((key for key in record if record[key] == list(passage.tags or ())), "tags")
     raise InputError(
         f"{where}: tags and spans disagree about {brief(span.label)} from {span.start} to "
-        f"{span.end}. Choose with --tag-field {by_tags}, or with the key of the spans."
+        f"{span.end}. Choose with --tag-field {typed(by_tags)}, or with the key of the spans."
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lightdal.corpus.formats.conll import paragraphs
 from lightdal.corpus.formats.passages import Passage
-from lightdal.corpus.limits import brief
+from lightdal.corpus.limits import brief, typed
 from lightdal.corpus.offsets import ASTRAL, UTF_16, Mention
 from lightdal.corpus.schemes import tidy
 from lightdal.corpus.sentence import align, joined
@@ -48,8 +48,10 @@ def _column(source: Source) -> int | None:
         return None
     choices = [".".join(names[i]) for i in usable]
     if len(found) != 1:
-        advice = f"Say so, as in --tag-field {choices[0]}." if choices else "Leave out --tag-field."
-        raise InputError(f"{source.at(2)}: which of {brief(choices)} holds the labels? {advice}")
+        raise InputError(
+            f"{source.at(2)}: which of {brief(choices)} holds the labels? "
+            f"Say so, as in --tag-field {typed([*choices, 'none'][0])}."
+        )
     if len(choices) > 1 and chosen is None:
         source.notes.say(f"of {brief(choices)}, only entities were read; --tag-field chooses")
     return found[0]
