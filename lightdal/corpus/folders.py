@@ -50,6 +50,12 @@ def files_under(path: Path, notes: Notes | None = None) -> list[Path]:
     return [file for entry in inside for file in files_under(entry, notes)]
 
 
+def beside(path: Path, suffix: str) -> Path:
+    """The namesake with this ending, which may be in capitals."""
+    usual, upper = path.with_suffix(suffix), path.with_suffix(suffix.upper())
+    return upper if not usual.is_file() and upper.is_file() else usual
+
+
 def check_parts(paths: list[Path]) -> None:
     """Numbered parts are joined. Other namesakes may be copies in two formats, or predictions."""
     if len({re.sub(r"-[0-9a-f]{16}|\d+", "", path.name) for path in paths}) > 1:

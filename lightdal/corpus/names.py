@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lightdal.corpus.catalogue import CATALOGUE
 from lightdal.corpus.download import download
+from lightdal.corpus.folders import beside
 from lightdal.errors import InputError
 
 SAMPLES = tuple(f"sample/{language}" for language in ("en", "de", "nl", "es"))
@@ -41,7 +42,7 @@ def paths_read(name: str) -> list[Path]:
     """What reading `name` opens, apart from the cache: for brat, both files of the pair."""
     if (path := on_disk(name)) is None:
         return []
-    pair = [path.with_suffix(suffix) for suffix in (".txt", ".ann")] if path.suffix else []
+    pair = [beside(path, suffix) for suffix in (".txt", ".ann")] if path.suffix else []
     return pair if path in pair and all(map(Path.is_file, pair)) else [path]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import groupby
 
+from lightdal.corpus.folders import beside
 from lightdal.corpus.formats import (
     arrow,
     brat,
@@ -45,7 +46,7 @@ LABEL_IN_TEXT = re.compile(
 def rows_of(source: Source) -> list[Row]:
     options = source.options
     if source.path.suffix.lower() == ".ann":
-        source = replace(source, path=source.path.with_suffix(".txt"))
+        source = replace(source, path=beside(source.path, ".txt"))
     if brat.recognise(source) and not options.text_only:
         _unused(source, "brat", "tag", "text", "id")
         return brat.read(source)

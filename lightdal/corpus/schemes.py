@@ -145,6 +145,8 @@ def _steps(counts: Counter[str], notes: Notes, repair: bool) -> dict[str, Step] 
     elif not marked and 3 * others >= counts.total():
         steps |= {tag: (tidy(tag), False, False) for tag in inside}
     else:
+        for tag in (tag for tag, n in counts.most_common(1) if 2 * n > max(counts.total(), 10)):
+            notes.say(f"most tags are {brief(tag)}; if that means no entity, replace it with O")
         return None
     for tag in sorted(outside - OUTSIDE):
         notes.say(f"the tag {brief(tag)} was read as O, which means no entity")

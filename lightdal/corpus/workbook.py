@@ -1,4 +1,4 @@
-"""An Excel workbook, as the CSV text of its first sheet that has any."""
+"""An Excel workbook, as the CSV text of its largest sheet."""
 
 import csv
 import io
@@ -24,9 +24,10 @@ def as_csv(data: bytes, path: Path, notes: Notes) -> str:
         raise
     except Exception as error:  # The archive, the XML and the cells each have their own kinds.
         raise InputError(f"{path} is a damaged workbook ({brief(error)}): save it again") from None
+    title = max(sheets, key=lambda title: sum(map(len, sheets[title])), default="")
     if len(sheets) > 1:
-        notes.say(f"only the first of the sheets {brief(list(sheets))} of {path} was read")
-    rows, text = next(iter(sheets.values()), []), io.StringIO()
+        notes.say(f"of the sheets {brief(list(sheets))} of {path}, only {brief(title)} was read")
+    rows, text = sheets.get(title, []), io.StringIO()
     width = max(map(len, rows), default=0)
     csv.writer(text).writerows(row and row + [""] * (width - len(row)) for row in rows)
     return text.getvalue()

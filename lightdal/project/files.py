@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
-from lightdal.corpus.folders import files_under
+from lightdal.corpus.folders import beside, files_under
 
 
 def name_of(path: Path) -> str:
@@ -19,7 +19,7 @@ def digest(path: Path) -> str | None:
         return None
     total = hashlib.sha256()
     for file in files_under(path):
-        for part in (file, file.with_suffix(".ann")):
+        for part in (file, beside(file, ".ann")):
             if part.is_file():
                 total.update(part.read_bytes())
     return total.hexdigest()

@@ -43,14 +43,14 @@ def workbook(path, *sheets):
 
 def test_a_workbook_of_texts(tmp_path):
     rows = [["Reviews"], [], ["Ref", "Text"], [17, 'He said "no",\nand Left.'], [18, 1999]]
-    path = workbook(tmp_path / "a.xlsx", rows, [["Notes"]])
+    path = workbook(tmp_path / "a.xlsx", [["Notes"]], rows)
     corpus = read_corpus(path, id_field="ref", language="en")
     assert [(s.document, s.text) for s in corpus] == [
         ("17", 'He said "no",'),
         ("17", "and Left."),
         ("18", "1999"),
     ]
-    assert "only the first of the sheets" in corpus.notes[0]
+    assert "only 'Sheet2' was read" in corpus.notes[0]
 
 
 def test_a_workbook_of_tokens_or_of_names(tmp_path, entities):

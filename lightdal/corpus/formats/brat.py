@@ -5,6 +5,7 @@ from bisect import bisect_right
 from dataclasses import replace
 from itertools import pairwise
 
+from lightdal.corpus.folders import beside
 from lightdal.corpus.limits import brief
 from lightdal.corpus.offsets import CHARACTERS, Marked, Mention, settle
 from lightdal.corpus.row import Row
@@ -20,13 +21,13 @@ OTHER = re.compile(r"(?:[REAMN#]\d*|\*)\s")
 
 
 def recognise(source: Source) -> bool:
-    return source.path.suffix.lower() == ".txt" and source.path.with_suffix(".ann").is_file()
+    return source.path.suffix.lower() == ".txt" and beside(source.path, ".ann").is_file()
 
 
 def read(source: Source) -> list[Row]:
     """brat makes an empty `.ann` for every text, so one without spans is no answer."""
     text, notes = source.text, source.notes
-    lines = _lines(replace(source, path=source.path.with_suffix(".ann")), text)
+    lines = _lines(replace(source, path=beside(source.path, ".ann")), text)
     spans = []
     for line, parts in zip(
         lines, settle(lines, CHARACTERS, source.options.offsets, notes), strict=True

@@ -24,17 +24,21 @@ def usual_width(rows: Grid) -> int:
     return Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
 
 
-def read_grid(source: Source, names: Collection[str] = ()) -> Grid:
-    """Parted by the separator that gives the evenest table or a header with one of `names`."""
+def read_grid(source: Source, names: Collection[str] = (), *, prose: bool = True) -> Grid:
+    """Parted by the separator that gives the evenest table or a header with one of `names`.
+
+    If the lines may be `prose`, a separator with a space after it needs such a header.
+    """
     if source.delimiter:
         return _rows(source, source.delimiter)[source.text.startswith(("sep=", '"sep=')) :]
     head = [line for line in source.lines[:TITLE_LINES] if line.strip()]
     best, evenness, failure = None, 0.5, None
     for delimiter in DELIMITERS if head and plain(head[0]) not in names else "":
-        if not any(delimiter in line for line in head):
+        if not (lines := [line for line in head if delimiter in line]):
             continue
+        spaced = [delimiter not in x.rstrip(delimiter).replace(f"{delimiter} ", "") for x in lines]
         try:
-            rows = _rows(source, delimiter)
+            rows = _rows(source, delimiter, spaced=spaced[0] and delimiter != "\t")
         except InputError as error:
             failure = failure or error
             continue
@@ -43,23 +47,24 @@ def read_grid(source: Source, names: Collection[str] = ()) -> Grid:
         titles = next((i for i, (_, cells) in enumerate(rows) if len(cells) > 1), 0)
         count = len(rows) - titles * (delimiter == "\t" or len(wide) > 1)
         share = max(Counter(map(len, wide)).values(), default=0) / max(count, 1)
-        # A separator in prose has a space after it, and no header is parted by it.
-        prose = all(cell[:1] == " " for cells in wide for cell in cells[1:])
         if any(plain(cell) in names for cells in wide[:TITLE_LINES] for cell in cells):
-            share, prose = share + 1, False
-        if share > evenness and not (prose and delimiter != "\t"):
+            share += 1
+        elif prose and all(spaced) and delimiter != "\t":
+            continue
+        if share > evenness:
             best, evenness = rows, share
     if best is None and failure:
         raise failure
     return best or _rows(source, "\0")
 
 
-def _rows(source: Source, delimiter: str, quotes: bool = True) -> Grid:
+def _rows(source: Source, delimiter: str, *, quotes: bool = True, spaced: bool = False) -> Grid:
     stream = io.StringIO(source.text.removesuffix("\x1a"), newline="")
     reader = csv.reader(
         stream,
         delimiter=delimiter,
         strict=True,
+        skipinitialspace=spaced,
         quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
     )
     rows, line, limit = [], 1, csv.field_size_limit(LINE_CHARACTERS)

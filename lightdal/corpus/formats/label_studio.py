@@ -182,7 +182,7 @@ def _passage(task: Record, key: str | None, where: str, source: Source) -> Passa
     # Submitting an annotation confirms it, whatever a batch in another format had marked.
     data, name = {**task["data"], "suggested": None}, source.options.id_field
     key = key if key in data else source.options.text_field
-    text = fields.text_of(data, fields.text_key(data, where, key), where)
+    text = fields.text_of(data, fields.text_key(task["data"], where, key), where)
     if name:
         fields.require_key([(where, {**task, **data})], name, "--id-field")
         data["document"] = data[fields.OUR_ID] = data.get(name, task.get(name))

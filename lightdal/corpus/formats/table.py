@@ -160,8 +160,9 @@ def _prose_column(rows: Grid, width: int, source: Source, sure: bool) -> int:
 
 
 def _is_header(rows: Grid, column: int) -> bool:
-    if len(rows) > 1 and any(map(_holds_tags, rows[0][1] + rows[1][1])):
-        return not any(map(_holds_tags, rows[0][1]))
     first, *rest = (_cell(cells, column) for _, cells in rows[:SAMPLE_ROWS])
-    name = re.fullmatch(r"[\w #()/-]{1,40}", first.strip()) and _words(first) < 4
-    return bool(name and rest) and 2 * _words(first) <= sum(map(_words, rest)) / len(rest)
+    if not (rest and re.fullmatch(r"[\w #()/-]{1,40}", first.strip()) and _words(first) < 4):
+        return False
+    if any(map(_holds_tags, rows[0][1] + rows[1][1])):
+        return not any(_holds_tags(cell) or cell.strip() == "O" for cell in rows[0][1])
+    return 2 * _words(first) <= sum(map(_words, rest)) / len(rest)

@@ -54,20 +54,20 @@ def names_in(source: Source) -> list[str]:
     """Of a list, each line; of a spreadsheet, each row's first cell."""
     if not source.delimiter and source.suffix not in SUFFIXES:
         return [line for _, line in numbered_lines(source)]
-    return [cells[0].strip() for _, cells in _rows(source) if cells[0].strip()]
+    return [cells[0].strip() for _, cells in _rows(source, prose=True) if cells[0].strip()]
 
 
 def two_columns(source: Source) -> Rows:
     """Each row's first two cells. If the rows have one, it is parted at its last space."""
-    pairs, rows = [], _rows(source)
+    pairs, rows = [], _rows(source, prose=False)
     spaced = 2 * sum(len(cells) > 1 for _, cells in rows) < len(rows)
     for number, cells in rows:
-        if spaced and (match := re.fullmatch(r"(.+?)[,;]?\s+(\S+)", cells[0].strip())):
+        if spaced and (match := re.fullmatch(r"(.+?)\s+(\S+)", cells[0].strip())):
             cells = [match[1], match[2]]
         first, second, *_ = [*map(str.strip, cells), ""]
         pairs.append((number, (first, second) if first and second else None))
     return pairs
 
 
-def _rows(source: Source) -> Grid:
-    return [row for row in read_grid(source) if not row[1][0].startswith("# ")]
+def _rows(source: Source, *, prose: bool) -> Grid:
+    return [row for row in read_grid(source, prose=prose) if not row[1][0].startswith("# ")]
