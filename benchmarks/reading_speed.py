@@ -1,6 +1,6 @@
 """Reading's processor time against another commit's, and its growth at ten times the size.
 
-python benchmarks/reading_speed.py [--against 27f7033] [--sentences 10000]
+python benchmarks/reading_speed.py [--against 27f7033] [--sentences 4000] [--turns 5]
 """
 
 import argparse
@@ -31,18 +31,22 @@ def seconds(path):
 def memory(path):
     tracemalloc.start()
     read_corpus(path)
-    return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 for line in sys.stdin:
     what, path = line.rstrip("\\n").split(" ", 1)
-    print(first if what == "start" else seconds(path) if what == "time" else memory(path)[0], flush=True)
+    print({"start": lambda _: first, "time": seconds, "memory": memory}[what](path), flush=True)
 """
 
 
 def write_files(folder: Path, count: int) -> dict[str, Path]:
     given = islice(cycle(read_corpus("sample/de").train), count)
     # A number makes each sentence differ, as real ones do.
-    sentences = [Sentence([*s.tokens, str(n)], [*(s.tags or ()), "O"]) for n, s in enumerate(given)]
+    sentences = [
+        Sentence((*s.tokens, f"{n:06}"), (*(s.tags or ()), "O")) for n, s in enumerate(given)
+    ]
     texts = [sentence.layout()[0] for sentence in sentences]
     names = [*FORMATS, "tokens", "spans", "table", "text", "brat"]
     paths = {name: folder / (name + ".csv" * (name == "table")) for name in names}
@@ -92,7 +96,8 @@ class Reader:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against", default="27f7033", help="a commit (default: release 0.1.0)")
-    parser.add_argument("--sentences", type=int, default=10_000)
+    parser.add_argument("--sentences", type=int, default=4_000)
+    parser.add_argument("--turns", type=int, default=5, help="the fastest of so many counts")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -111,9 +116,11 @@ def main() -> None:
         )
         for kind, path in large.items():
             turns = [(old, path), (new, path), (new, small[kind])]
-            times = [[reader.ask("time", file) for reader, file in turns] for _ in range(3)]
+            times = [
+                [reader.ask("time", file) for reader, file in turns] for _ in range(args.turns)
+            ]
             before, now, tenth = map(min, zip(*times, strict=True))
-            memory = new.ask("memory", small[kind]) / new.ask("memory", tiny[kind])
+            memory = new.ask("memory", path) / new.ask("memory", small[kind])
             print(
                 f"| {kind} | {before:.2f} s | {now:.2f} s | {now / before:.2f} "
                 f"| {now / tenth:.1f} | {memory:.1f} |"

@@ -22,7 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", required=True, choices=FORMATS, help="the format to write")
     add_out_option(parser)
     add("--split", choices=SPLITS, help="only this part of a corpus (default: all)")
-    add("--confirmed", action="store_true", help="write suggestions and predictions as labels")
+    add(
+        "--confirmed",
+        action="store_true",
+        help="write suggestions, predictions and empty annotations as labels",
+    )
     add_reading_options(parser)
 
 

@@ -19,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--confirmed",
         action="store_true",
-        help="somebody read every row of this conll or doccano file, so unchanged suggestions "
-        "and rows without spans are labels too",
+        help="somebody read every row of this file, so unchanged suggestions and rows without "
+        "spans are labels too",
     )
     parser.add_argument(
         "--skip-unknown",

@@ -130,10 +130,8 @@ def _corpus(name: str, paths: list[Path], options: Options) -> Corpus:
     notes = Notes()
     sentences: list[Sentence] = []
     task = None
-    # Scoring takes a file at its word, as `convert --confirmed` does.
-    trusted = ("suggested",) * options.predictions + ("blank",) * (
-        options.predictions or not options.repair
-    )
+    trusted = ["suggested", "blank"] if options.predictions else []
+    trusted += [] if options.repair else ["blank"]  # Scoring takes a file at its word.
     for row in _rows(paths, options, notes):
         sentence, status = row.sentence, "labelled" if row.status in trusted else row.status
         if status in STATUS_NOTES:
@@ -161,11 +159,8 @@ def _corpus(name: str, paths: list[Path], options: Options) -> Corpus:
 def _split(whole: Sentence, options: Options, notes: Notes) -> list[Sentence]:
     """A row of raw text is a document. Its id names it, and numbers its sentences."""
     document = whole.id or _as_text(os.path.basename(whole.where))  # noqa: PTH119  For speed.
-    parts = split_document(whole.text or "", document, lambda _: whole.where, options, notes)
-    if whole.id is None:
-        return parts
-    ids = [f"{whole.id}:{n + 1}" for n in range(len(parts))] if len(parts) > 1 else [whole.id]
-    return [replace(part, id=name) for part, name in zip(parts, ids, strict=False)]
+    text, where = whole.text or "", whole.where
+    return split_document(text, document, lambda _: where, options, notes, name=whole.id)
 
 
 def _as_text(name: str | Path) -> str:

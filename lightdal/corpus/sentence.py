@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from itertools import accumulate
+from operator import add
 from typing import NamedTuple
 
 from lightdal.corpus.limits import check_sentence
@@ -107,20 +109,19 @@ def whole_runs(tags: Tags) -> list[tuple[int, int, str]]:
 
 def joined(tokens: Sequence[str]) -> tuple[str, Bounds]:
     """The tokens with a space between, and each one's place in that text."""
-    places, start = [], 0
-    for token in tokens:
-        places.append((start, start + len(token)))
-        start += len(token) + 1
-    return " ".join(tokens), tuple(places)
+    lengths = list(map(len, tokens))
+    starts = list(map(add, accumulate(lengths, initial=0), range(len(lengths))))
+    return " ".join(tokens), tuple(zip(starts, map(add, starts, lengths), strict=True))
 
 
 def align(tokens: Sequence[str], text: str) -> Bounds | None:
     """Each token's place in `text`, or None unless the text is those tokens and white space."""
+    if " ".join(tokens) == text:  # Only for speed.
+        return joined(tokens)[1]
     bounds, end = [], 0
     for token in tokens:
         start = text.find(token, end)
-        if start < 0 or (start > end and not text[end:start].isspace()):
+        if start != end and (start < 0 or not text[end:start].isspace()):
             return None
-        end = start + len(token)
-        bounds.append((start, end))
+        bounds.append((start, end := start + len(token)))
     return None if text[end:].strip() else tuple(bounds)

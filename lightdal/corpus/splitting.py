@@ -14,7 +14,7 @@ from lightdal.corpus.notes import Notes
 from lightdal.corpus.options import Options
 from lightdal.corpus.sentence import Sentence, Span
 from lightdal.corpus.source import Source
-from lightdal.corpus.tokens import cut, token_bounds
+from lightdal.corpus.tokens import CUT, cut, token_bounds
 
 LINE_END = re.compile(r"\r\n|[\n\r\f\u2028\u2029]")
 PARAGRAPH_END = re.compile(r"(?:\r\n|\n|\r(?!\n))[ \t]*[\n\r]|[\f\u2029]")
@@ -56,32 +56,39 @@ def split_document(
     options: Options,
     notes: Notes,
     keep: Sequence[Span] = (),
+    name: str | None = None,
 ) -> list[Sentence]:
     """As `split_text`, where `locate(line)` gives each sentence's `where`.
 
-    No sentence ends inside a span of `keep`, and no token crosses its edges.
+    No sentence ends inside a span of `keep`, and no token crosses its edges. The sentences' ids
+    are made from `name`.
     """
-    if wrapped := not options.raw and _is_wrapped(text):
+    line_ends = [match.start() for match in LINE_END.finditer(text)]
+    if wrapped := line_ends and not options.raw and _is_wrapped(text):
         notes.add("texts whose lines were joined; --read-as lines keeps them apart", locate(1))
     ends = PARAGRAPH_END if wrapped or options.read_as == "prose" else LINE_END
     breaks = _breaks(text, ends, None if options.read_as == "lines" else options.language)
     keep = sorted(keep)
     edges = sorted(edge for span in keep for edge in span[:2])
-    line_ends = [match.start() for match in LINE_END.finditer(text)]
+    cuts = pairwise([0, *(_outside(breaks, keep) if keep else breaks), len(text)])
+    parts = [(start, part) for start, end in cuts if (part := text[start:end].strip())]
     sentences = []
-    for start, end in pairwise([0, *_outside(breaks, keep), len(text)]):
-        part = text[start:end].strip()
-        if not part:
-            continue
+    for number, (start, part) in enumerate(parts, 1):
         start = text.index(part[0], start)
         end, where = start + len(part), locate(bisect_left(line_ends, start) + 1)
-        bounds = token_bounds(part, where)
+        bounds = whole = token_bounds(part, where)
         if inner := edges[bisect_left(edges, start) : bisect_left(edges, end)]:
-            bounds = cut(part, bounds, (edge - start for edge in inner))
-        tokens = tuple([part[a:b] for a, b in bounds])
+            bounds = cut(part, whole, (edge - start for edge in inner))
+            notes.add(CUT, where, len(bounds) - len(whole))
         sentences.append(
             Sentence(
-                tokens, text=part, bounds=tuple(bounds), where=where, document=document, start=start
+                tuple([part[a:b] for a, b in bounds]),
+                text=part,
+                bounds=tuple(bounds),
+                id=name and (f"{name}:{number}" if len(parts) > 1 else name),
+                where=where,
+                document=document,
+                start=start,
             )
         )
     return sentences

@@ -1,5 +1,6 @@
 """Cutting text into tokens, in any script."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from itertools import islice
 
@@ -43,13 +44,11 @@ def token_bounds(text: str, where: str) -> list[tuple[int, int]]:
 
 def cut(text: str, bounds: list[tuple[int, int]], edges: Iterable[int]) -> list[tuple[int, int]]:
     """Part any token that has one of `edges` inside it, though never a letter from its accent."""
-    pending, parts = sorted(set(edges), reverse=True), []
-    for start, end in bounds:
-        while pending and pending[-1] < end:
-            if (edge := pending.pop()) > start and not JOINED.match(text, edge):
-                parts.append((start, edge))
-                start = edge
-        parts.append((start, end))
+    parts = bounds.copy()
+    for edge in edges:
+        i = bisect_left(parts, (edge, 0)) - 1
+        if i >= 0 and edge < parts[i][1] and not JOINED.match(text, edge):
+            parts[i : i + 1] = (parts[i][0], edge), (edge, parts[i][1])
     return parts
 
 

@@ -1,4 +1,5 @@
 import logging
+import re
 
 import pytest
 from hypothesis import given
@@ -44,6 +45,16 @@ SAME = {
     "bilou": CLEAN.replace("I-", "L-").replace("B-LOC", "U-LOC"),
     "bare types": CLEAN.replace("I-", "").replace("B-", ""),
     "lower case": CLEAN.replace("B-", "b-").replace("I-", "i-").replace(" O", " o"),
+    "marks last": re.sub(r"([BI])-(\w+)", r"\2_\1", CLEAN).replace(" O", " -"),
+    "marks after a dot": CLEAN.replace("-", "."),
+    "zero outside": CLEAN.replace(" O", " 0"),
+    "other outside": CLEAN.replace("I-", "").replace("B-", "").replace(" O", " Other"),
+    "two cases": CLEAN.replace("I-PER", "I-Per"),
+    "a blank token": CLEAN.replace("flew O", "  O\nflew O"),
+    "a blank token in a spreadsheet": CLEAN.replace(" ", ",").replace("flew", " ,O\nflew"),
+    "any header": "mot;étiquette\n" + CLEAN.replace(" ", ";"),
+    "any sentence column": "s1,Zoë,B-PER\ns1,Smith,I-PER\ns1,flew,O\n"
+    "s2,#,O\ns2,#go,O\ns2,Köln,B-LOC\n",
     "joined files": CLEAN.replace("\n\n", "\n\n\ufeff"),
 } | {name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "latin-1")}
 
@@ -210,3 +221,44 @@ def test_an_option_that_has_no_use_is_noted(file):
 def test_an_entity_tag_needs_its_type(file, content):
     with pytest.raises(InputError, match=r"a.conll:1: unknown tag .* a type must follow"):
         read_corpus(file(content, "a.conll"))
+
+
+def test_label_studios_columns_may_have_spaces_in_a_label(file):
+    rows = "-DOCSTART- -X- O\nDune -X- _ B-Work of art\nII -X- _ I-Work of art\nran -X- _ O\n"
+    assert read_corpus(file(rows))[0].tags == ("B-Work of art", "I-Work of art", "O")
+
+
+def test_a_document_column_names_and_parts_sentences(file):
+    path = file("doc,sentence,word,tag\na,1,Zoë,B-PER\nb,1,Köln,B-LOC\n")
+    found = [(s.document, s.tokens) for s in read_corpus(path, id_field="doc")]
+    assert found == [("a", ("Zoë",)), ("b", ("Köln",))]
+
+
+def test_a_tag_that_may_mean_no_entity_is_named(file):
+    notes = read_corpus(file("word\ttag\nZoë\tPER\n" + "it\tNIL\n" * 9)).notes
+    assert notes == ("most tags are 'NIL'; if that means no entity, replace it with O",)
+
+
+WEBANNO = """#FORMAT=WebAnno TSV 3.3
+#T_SP=a.POS|PosValue
+#T_SP=a.NamedEntity|identifier|value
+
+
+#Sentence.id=s1
+#Text=🙂Berlins a\\_b
+#Text=Tor Rom
+1-1\t10-19\t🙂Berlins\tN\t_\t_
+1-1.1\t12-18\tBerlin\t_\t*\tLOC
+1-2\t20-23\ta\\_b\tX\t*[1]|*[2]\tA\\_B[1]|C[2]
+1-3\t24-27\tTor\tN\t*[1]\tA\\_B[1]
+1-4\t28-31\tRom\tN\t*\tLOC
+"""
+
+
+def test_webanno_has_layers_escapes_stacks_and_parts_of_tokens(file):
+    (row,), notes = read_rows(file(WEBANNO))
+    assert (row.sentence.id, row.sentence.text) == ("s1", "🙂Berlins a_b\nTor Rom")
+    assert row.spans == ((1, 7, "LOC"), (9, 16, "A_B"), (9, 12, "C"), (17, 20, "LOC"))
+    assert row.sentence.tags == ("B-LOC", "B-A_B", "I-A_B", "B-LOC")
+    assert "only entities were read" in notes[0]
+    assert read_corpus(file(WEBANNO), tag_field="pos")[0].tags == ("B-N", "B-X", "B-N", "B-N")

@@ -149,3 +149,87 @@ def test_files_that_are_passed_over_are_counted(file):
     corpus = read_corpus(file("Anna left.", "texts/a.txt").parent)
     assert len(corpus) == 1
     assert re.match(r"files passed over.*: 2 \(first at .*license-acme", corpus.notes[0])
+
+
+WRAPPED = (
+    "The committee that met in the old town hall\nlast week could not agree on anything at all.\n"
+)
+
+
+@pytest.mark.parametrize(
+    "content", [WRAPPED, "Austin TX\nDayton OH\n", "Plan B\n\nType O\n", "milk\neggs\n\nsoap\n"]
+)
+def test_lines_are_joined_or_taken_for_columns_only_with_a_note(file, content):
+    assert "--read-as lines" in read_corpus(file(content)).notes[0]
+    corpus = read_corpus(file(content), read_as="lines")
+    assert [s.text for s in corpus] == [line for line in content.split("\n") if line]
+    assert corpus.notes == ()
+
+
+def test_a_long_list_of_queries_is_not_wrapped_text(file):
+    lines = [
+        f"show me the flights to st. louis on day {n}{'?' * (n % 3 == 0)}" for n in range(1000)
+    ]
+    assert [sentence.text for sentence in read_corpus(file("\n".join(lines)))] == lines
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "read_as", "texts"),
+    [
+        (
+            "Bo left\nOslo. It\nrained\n\nSnow",
+            "a",
+            "prose",
+            ["Bo left\nOslo.", "It\nrained", "Snow"],
+        ),
+        ("Bo left. It rained.\nSnow", "a", "lines", ["Bo left. It rained.", "Snow"]),
+        ("Bo\nleft\n", "a", "columns", ["Bo left"]),
+        ('{"a": 1} is JSON', "a", "lines", ['{"a": 1} is JSON']),
+        ("4 Oak Avenue,Dayton,OH\n", "a.csv", "lines", ["4 Oak Avenue,Dayton,OH"]),
+        ("id,text\n1,Bo left. It rained.\n", "a.csv", "lines", ["Bo left. It rained."]),
+        ([{"text": "Bo left. It rained."}], "a.jsonl", "lines", ["Bo left. It rained."]),
+    ],
+)
+def test_the_layout_can_be_named(file, content, name, read_as, texts):
+    assert [s.layout()[0] for s in read_corpus(file(content, name), read_as=read_as)] == texts
+
+
+def test_a_language_brings_its_abbreviations():
+    assert len(split_text("M. Dupont est là. Il dort.", language="fr")) == 2
+    with pytest.raises(InputError, match="unknown --language 'german'"):
+        split_text("Ja.", language="german")
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [("Ref,text\nA7,Bo left.\n", "a.csv"), ([{"ref": "A7", "text": "Bo left."}], "a")],
+)
+def test_a_field_names_each_document(file, content, name):
+    (sentence,) = read_corpus(file(content, name), id_field="ref")
+    assert (sentence.id, sentence.document) == ("A7", "A7")
+    with pytest.raises(InputError, match="--id-field"):
+        read_corpus(file(content, name), id_field="fer")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "utterance,slots\nBo left,B-PER O\n",
+        'sentence,word_labels\nBo left,"B-PER,O"\n',
+        "tokens,ner_tags\n\"['Bo', 'left']\",\"['B-PER', 'O']\"\n",
+        "tokens,ner_tags\n['Bo' 'left'],[1 0]\n",
+        "text,annotation\nBo left,\"{'entities': [(0, 2, 'PER')]}\"\n",
+        "Bo left ||| B-PER O\n",
+    ],
+)
+def test_a_sentence_and_its_labels_on_one_row(file, content):
+    (sentence,) = read_corpus(file(content, "a.csv"), tag_names="O,B-PER")
+    assert (sentence.tokens, sentence.tags) == (("Bo", "left"), ("B-PER", "O"))
+
+
+@pytest.mark.parametrize(
+    "content", ["Bo left\nB-PER O\n", "<PER>Bo</PER> left.", "[Bo](PER) left."]
+)
+def test_labels_inside_raw_text_are_not_taken_for_words(file, content):
+    with pytest.raises(InputError, match="looks like a label"):
+        read_corpus(file(content))

@@ -225,6 +225,8 @@ def test_what_looks_like_labels_is_never_passed_over(file, labels):
         {"label": "travel", "tags": ["NEWS"], "labels": ["a", "b"], "annotations": None},
         {"meta": {"size": [3, 4], "author": {"id": 1, "name": "Bo"}}, "box": [1, 2, 3]},
         {"sents": [{"start": 0, "end": 22, "text": TEXT}], "offsets": [[0, 1], [2, 6]]},
+        {"mentions": [], "slots": {}},
+        {"mentions": ["@bo"], "title": "MIRA TOLK LEFT"},
         {"start": 0.5, "end": 2.5, "speaker": "A", "embedding": [0.1, 0.2]},
     ],
     ids=str,

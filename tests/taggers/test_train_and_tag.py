@@ -156,3 +156,11 @@ def test_a_crf_on_hashed_needs_no_torch():
         "sys.exit(main('tag --tagger en few.conll'.split()) or 'torch' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_a_raw_layout_describes_the_unlabelled_texts_alone(tmp_path):
+    (tmp_path / "a.conll").write_text("Anna B-PER\nleft O\n\nIt O\nrained O\n")
+    (tmp_path / "raw.txt").write_text("<p>Bo left.</p>\n")
+    command = f"train {tmp_path}/a.conll --texts {tmp_path}/raw.txt --out {tmp_path}/out"
+    assert main([*command.split(), "--encoder", "hashed"]) == 2
+    assert main([*command.split(), "--encoder", "hashed", "--read-as", "lines"]) == 0

@@ -13,7 +13,6 @@ from lightdal.corpus.sentence import Span
 from lightdal.corpus.source import Source
 from lightdal.corpus.spans import EMPTY, TRIMMED, label_spans
 from lightdal.corpus.splitting import split_file
-from lightdal.corpus.tokens import CUT, token_bounds
 from lightdal.errors import InputError
 
 TEXT_BOUND = re.compile(r"T\S*\s+(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:[\t ](.*))?")
@@ -45,9 +44,6 @@ def read(source: Source) -> list[Row]:
     for start, end, label in inner:
         i = bisect_right(starts, start) - 1
         inside[i].append(Span(start - starts[i], end - starts[i], label))
-    for sentence in (sentence for sentence, given in zip(sentences, inside, strict=True) if given):
-        whole = token_bounds(sentence.text or "", sentence.where)
-        notes.add(CUT, sentence.where, len(sentence) - len(whole))
     labelled = map(label_spans, sentences, inside)
     return [
         Row(sentence, "labelled" if lines else "blank", spans=tuple(given), adjusted=adjusted)

@@ -73,7 +73,7 @@ def text_of(record: Record, key: str, where: str) -> str:
 
 
 def token_key(record: Record, chosen: str | None) -> str | None:
-    for key in (chosen or "tokens", *TOKEN_KEYS):
+    for key in (chosen, *TOKEN_KEYS) if chosen else TOKEN_KEYS:
         if type(record.get(key)) is list:
             return key
     return None

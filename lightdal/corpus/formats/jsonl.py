@@ -1,5 +1,6 @@
 """Rows of tokens and tags, or of text and spans, under whatever keys."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -14,6 +15,8 @@ from lightdal.corpus.sentence import Tags, whole_runs
 from lightdal.corpus.source import Source
 from lightdal.corpus.tokens import tokenize
 from lightdal.errors import InputError
+
+NUMBER = re.compile("-?[0-9]{1,8}")
 
 
 def read(records: Records, source: Source) -> list[Passage]:
@@ -44,12 +47,12 @@ def _refuse_other_files(records: Records, text_only: bool) -> None:
 
 
 def _note_other_texts(first: Passage, source: Source) -> None:
+    options = source.options
     others = [
         key
         for key, value in first.record.items()
         if type(value) is str and value is not first.text and any(map(str.isalpha, value))
-        if key[:1] != "_"
-        and key not in (*fields.OURS, source.options.id_field, source.options.tag_field)
+        if key not in (*fields.OURS, options.id_field, options.tag_field) and key[:1] != "_"
     ]
     if others:
         source.notes.say(f"{brief(others)} left unread; --text-field chooses which text is read")
@@ -67,15 +70,22 @@ def _passage(where: str, record: Record, keys: Keys, source: Source) -> Passage:
     passage.id = fields.name_of(record.get(options.id_field or fields.OUR_ID, record.get("id")))
     if options.id_field:
         passage.record = {**record, "document": passage.id}
-    if key := next((key for key in keys.tags if record.get(key) not in (None, "")), None):
+    if key := _first_given(record, keys.tags):
         passage.tags = _tags(passage, record[key], source)
     elif options.tag_field and type(record.get("tags")) is list and None in record["tags"]:
         passage.tags = _tags(passage, record["tags"], source) if keys.spans else None
-    if key := next((key for key in keys.spans if record.get(key) not in (None, "")), None):
+    if key := _first_given(record, keys.spans):
         _add_mentions(passage, key, source)
     elif passage.tags is None and isinstance(record.get("suggested"), dict):
         source.notes.add("rows read as unlabelled, without their suggestions", where)
     return passage
+
+
+def _first_given(record: Record, keys: list[str]) -> str | None:
+    for key in keys:
+        if record.get(key) not in (None, ""):
+            return key
+    return None
 
 
 def _tags(passage: Passage, value: Any, source: Source) -> Tags:
@@ -88,9 +98,11 @@ def _tags(passage: Passage, value: Any, source: Source) -> Tags:
         passage.tokens = list(next((x for x in ways if len(x) == len(tags)), text.split()))
     if len(tags) != len(passage.tokens):
         raise InputError(f"{where}: {len(passage.tokens)} tokens but {len(tags)} tags")
-    if set(map(type, tags)) <= {str} and all(map(str.strip, set(tags))):
-        numbers = all(tag.isascii() and tag.isdigit() and len(tag) < 9 for tag in tags)
-        if not numbers or (not source.options.tag_names and set(tags) <= {"0"}):
+    if set(map(type, tags)) <= {str} and all(map(str.strip, names := set(tags))):
+        # Where no numbers have names, 0 may be another spelling of O.
+        if not all(map(NUMBER.fullmatch, names)) or (
+            names == {"0"} and not source.options.tag_names
+        ):
             return tuple(tags)
         tags = map(int, tags)
     return tuple(_tag(tag, where, source) for tag in tags)

@@ -1,9 +1,10 @@
 """Which keys of a file's rows hold tags, and which hold spans."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from lightdal.corpus.formats import fields, spellings
 from lightdal.corpus.formats.fields import Record, Records
@@ -13,8 +14,13 @@ from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
 TAG_KEYS = ("tags", "ner_tags", "ner", "labels")
+ENTITY_KEYS = ("spans", "entities", "ents", "ner", "ner_tags")
+"""Whatever is under these is labels. Strings under `label` are as often a whole text's class."""
 NOT_LABELS = re.compile(r"(?i)pred(icted|ictions?|s)?([-_ ].*)?|relations?|suggestions?")
 SAMPLE_ROWS = 200
+Kind = Literal["entity tags", "other tags", "spans", "no spans", "unreadable"]
+Given = tuple[str, Record, Any]
+"""A row's place, the row, and its value for one key."""
 
 
 class Keys(NamedTuple):
@@ -26,36 +32,37 @@ class Keys(NamedTuple):
 
 def find_keys(records: Records, source: Source) -> Keys:
     """Refuses a file with labels that it cannot read, or with two sets of them."""
-    options, chosen = source.options, source.options.tag_field
-    if options.text_only:
+    chosen = source.options.tag_field
+    if source.options.text_only:
         return Keys([], [])
     fields.require_key(records, chosen, "--tag-field")
     names = [chosen] if chosen else dict.fromkeys(chain.from_iterable(r for _, r in records))
-    kinds = {key: _kind(records, key, source) for key in names if key not in fields.OURS}
-    aside = [key for key in kinds if not chosen and kinds[key] and NOT_LABELS.fullmatch(key)]
-    spans, entities, plain, unread, empty = (
-        [key for key in kinds if kinds[key] == kind and key not in aside]
-        for kind in ("spans", "entity tags", "tags", "unread", "empty")
-    )
-    known = [key for key in TAG_KEYS if key in entities + plain]
-    tags = known or entities or ([] if spans else plain)
-    others = [key for key in entities + plain if key not in tags]
+    found, aside = defaultdict[Kind, list[str]](list), list[str]()
+    for key in names:
+        if key not in fields.OURS and (kind := _kind(records, key, source)):
+            (aside if not chosen and NOT_LABELS.fullmatch(key) else found[kind]).append(key)
+
+    spans, all_tags = found["spans"], found["entity tags"] + found["other tags"]
+    known = [key for key in TAG_KEYS if key in all_tags]
+    tags = known or found["entity tags"] or ([] if spans else all_tags)
+    others = [key for key in all_tags if key not in tags]
     _require_one(records, spans)
     _require_one(records, [] if known else tags)
     _require_read(records, others, tags + spans)
-    for key in unread:
-        where, _, value = next(row for row in _given(records, key) if _suspect(key, *row[1:]))
+    for key in found["unreadable"]:
+        where, _, value = next(row for row in _given(records, key) if _is_suspect(key, row))
         if not (tags and key == "spans" and _are_strings(value)):  # WikiANN's "PER: Anna".
             raise InputError(
                 f"{where}: {brief(key)} looks like labels, but {brief(value)} is not a span with "
                 "a start, an end and a label, nor a tag for each token. Correct that, or leave it "
                 f"unread with --tag-field {typed([*tags, *spans, 'none'][0])}."
             )
-    if chosen and not (tags or spans or empty):
+
+    if chosen and not (tags or spans or found["no spans"]):
         source.notes.add("files without tags or spans, where --tag-field has no use", records[0][0])
-    if others := [*tags[1:] * bool(known), *others, *aside]:
-        source.notes.say(f"{brief(others)} left unread; --tag-field chooses which labels are read")
-    return Keys(tags, spans or ([] if tags else empty))
+    if unread := [*known[1:], *others, *aside]:
+        source.notes.say(f"{brief(unread)} left unread; --tag-field chooses which labels are read")
+    return Keys(tags, spans or ([] if tags else found["no spans"]))
 
 
 def tags_in(cell: str) -> list[str]:
@@ -69,7 +76,7 @@ def are_entity_tags(tags: list[str]) -> bool:
     return (any(map(is_marked, tags)) or tags[:2] == ["O", "O"]) and mostly_entity_tags(tags)
 
 
-def _given(records: Records, key: str) -> Iterator[tuple[str, Record, Any]]:
+def _given(records: Records, key: str) -> Iterator[Given]:
     return ((where, record, record[key]) for where, record in records if record.get(key))
 
 
@@ -77,64 +84,66 @@ def _are_strings(value: Any) -> bool:
     return type(value) is list and set(map(type, value)) <= {str}
 
 
-def _kind(records: Records, key: str, source: Source) -> str | None:
-    options = source.options
-    expected = key == options.tag_field or spellings.bare(key) in spellings.LISTS
+def _kind(records: Records, key: str, source: Source) -> Kind | None:
+    chosen, text = source.options.tag_field, source.options.text_field
     if not (sample := list(islice(_given(records, key), SAMPLE_ROWS))):
-        return "empty" if expected and any(r.get(key) in ([], {}) for _, r in records) else None
-    is_text = key in ("text", "sentence") and type(sample[0][2]) is str
-    if not is_text and key not in (
-        options.text_field,
-        fields.token_key(sample[0][1], options.text_field),
-    ):
-        if kind := _kind_of_tags(sample, key, source):
-            return kind
-        sample = [row for row in _given(records, key) if isinstance(row[2], list | dict)] or sample
-        if any(_holds_spans(key, *row[1:], expected) for row in sample):
-            return "spans"
-    return "unread" if any(_suspect(key, *row[1:]) for row in sample) else None
+        expected = key in (chosen, "label", "labels", *ENTITY_KEYS)
+        return "no spans" if expected and any(r.get(key) == [] for _, r in records) else None
+    _, record, value = sample[0]
+    if key in (text, *fields.TEXT_KEYS) and type(value) is str:
+        return None
+    if key == fields.token_key(record, text):
+        return "unreadable" if any(_is_suspect(key, row) for row in sample) else None
+    if kind := _kind_of_tags(sample, key, source):
+        return kind
+    sample = [row for row in _given(records, key) if isinstance(row[2], list | dict)] or sample
+    keyed = key == chosen or spellings.bare(key) in spellings.LISTS
+    if any(_holds_spans(key, row, keyed) for row in sample):
+        return "spans"
+    return "unreadable" if any(_is_suspect(key, row) for row in sample) else None
 
 
-def _holds_spans(key: str, record: Record, value: Any, expected: bool) -> bool:
-    """In `["Anna", 0, 4]` the name is a quote, and the label is missing."""
-    texts = [x for x in record.values() if type(x) is str and key not in ("spans", "label")]
-    found = spellings.spans_if_any(value, expected)
-    return any(all(text[m.start : m.end] != m.label for text in texts) for m in found)
-
-
-def _kind_of_tags(sample: list[tuple[str, Record, Any]], key: str, source: Source) -> str | None:
-    options, entities, aligned, longest = source.options, 0, 0, 0
-    named = key in (options.tag_field, "ner_tags")
+def _kind_of_tags(sample: list[Given], key: str, source: Source) -> Kind | None:
+    """Most rows must have entity tags there, or else a value for each of their tokens."""
+    chosen, text_field = source.options.tag_field, source.options.text_field
+    entities = aligned = several = 0
     for _, record, value in sample:
         tags = tags_in(value) if type(value) is str else value
         if type(tags) is not list or not set(map(type, tags)) <= {str, int, type(None)}:
             continue
-        tokens = fields.token_key(record, options.text_field)
-        text = record.get(options.text_field or "text", record.get("sentence"))
-        words = record[tokens] if tokens else text.split() if type(text) is str else []
-        entities += are_entity_tags([str(tag) for tag in tags if tag is not None])
-        listed = tokens is not None and tags is value
-        coded = named or all(str(tag).isupper() or str(tag).isdigit() for tag in tags)
-        aligned += (len(tags) == len(words) and (listed or coded)) or (listed and key in TAG_KEYS)
-        longest = max(longest, len(tags) + (tags is value))
-    if longest < 2 or 2 * max(entities, aligned) < len(sample):
+        names, tokens = (
+            [str(tag) for tag in tags if tag is not None],
+            fields.token_key(record, text_field),
+        )
+        entities += are_entity_tags(names)
+        several += tags is value or len(tags) > 1
+        if tokens and tags is value:
+            aligned += key in (chosen, *TAG_KEYS) or len(tags) == len(record[tokens])
+        elif key in (chosen, "ner_tags") or all(x.isupper() or x.isdigit() for x in names):
+            text = record.get(text_field or "text", record.get("sentence"))
+            aligned += len(tags) == len(record[tokens] if tokens else str(text or "").split())
+    if not several or 2 * max(entities, aligned) < len(sample):
         return None
-    return "entity tags" if 2 * entities >= len(sample) else "tags"
+    return "entity tags" if 2 * entities >= len(sample) else "other tags"
 
 
-def _suspect(key: str, record: Record, value: Any) -> bool:
-    """Strings under `label` or `labels` are as often the classes of the whole text."""
-    name = spellings.bare(key)
-    if key in (*fields.TOKEN_KEYS, *fields.TEXT_KEYS) and type(value) is str:
-        return False
-    if key in fields.TOKEN_KEYS:  # Tokens that are objects may have their tags inside.
-        tokens = value if type(value) is list and type(value[0]) is dict else ()
-        inside = (x for token in tokens if type(token) is dict for x in token.values())
-        return any(spellings.looks_like_labels(x, 0) for x in inside)
-    if name in spellings.LISTS and isinstance(value, list | dict):
-        return name not in ("label", "labels") or not _are_strings(value)
-    if name in ("nertags", "spans", "entities", "ents", "ner"):
+def _holds_spans(key: str, row: Given, keyed: bool) -> bool:
+    """In `["Anna", 0, 4]` the name is a quote, and the label is missing."""
+    texts = [x for x in row[1].values() if type(x) is str and key not in ("spans", "label")]
+    found = spellings.spans_if_any(row[2], keyed)
+    return any(all(text[m.start : m.end] != m.label for text in texts) for m in found)
+
+
+def _is_suspect(key: str, row: Given) -> bool:
+    _, record, value = row
+    if key in fields.TOKEN_KEYS and type(value) is list:  # Objects may have their tags inside.
+        tokens = [x for x in value if type(x) is dict] if type(value[0]) is dict else []
+        inside = (x for token in tokens for name, x in token.items() if name != "text")
+        return any(type(x) is str and spellings.looks_like_labels(x, 0) for x in inside)
+    if key.lower() in ENTITY_KEYS or (key == "tags" and fields.token_key(record, None)):
         return True
+    if spellings.bare(key) in spellings.LISTS and isinstance(value, list | dict):
+        return not _are_strings(value)
     texts = [x for x in record.values() if type(x) is str]
     if key.isupper() and _are_strings(value):  # Names under their label.
         return any(value[0] in text for text in texts)

@@ -85,8 +85,7 @@ def read_flat(records: Records, source: Source) -> list[Passage]:
     for passage in passages:
         record, passage.counting, passage.status = passage.record, CHARACTERS, None
         passage.annotator = fields.name_of(record["annotator"])
-        passage.id = passage.id if source.options.id_field else record.get(fields.OUR_ID)
-        passage.id = fields.name_of(passage.id)
+        passage.id = fields.name_of(record.get(source.options.id_field or fields.OUR_ID))
         if not record["annotation_id"] or source.options.text_only:
             passage.mentions = None
         elif classified:

@@ -3,16 +3,16 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import Literal
 
 from lightdal.corpus.formats.grid import TITLE_LINES
 from lightdal.corpus.schemes import OTHER_OUTSIDE, is_entity_tag, mostly_entity_tags
 from lightdal.corpus.source import Source
 
 Splitter = Callable[[str], list[str]]
-Columns = list[tuple[str, ...]]
 SUFFIXES = {".conll", ".conll03", ".conll2003", ".iob", ".iob1", ".iob2", ".bio", ".bioes", ".bmes"}
 TOKEN_NAMES = ("token", "tokens", "word", "words", "form", "text")
 TAG_NAMES = ("ner", "ner_tag", "ner_tags", "ne", "tag", "tags", "label", "labels", "gold", "upos")
@@ -68,47 +68,34 @@ class Layout:
         return bool(self.header) and [cell.strip() for cell in self.split(line)] == self.header
 
 
+@dataclass(frozen=True)
+class Sample:
+    """The first rows, parted in one way, without those of another width."""
+
+    split: Splitter
+    delimiter: str  # A spreadsheet's; empty for tabs and spaces.
+    header: list[str]
+    columns: list[tuple[str, ...]]
+    evenness: float  # The share of the rows that have this width.
+    parted: bool  # Whether there are blank lines among them.
+
+
 def find_layout(source: Source) -> Layout | None:
     """None if this is not a file of columns."""
-    options, sample = source.options, source.lines[:SAMPLE_LINES]
-    lines = [x[:SAMPLE_WIDTH] for x in sample if x.strip() and not x.startswith("-DOCSTART-")]
+    options, head = source.options, source.lines[:SAMPLE_LINES]
+    lines = [x[:SAMPLE_WIDTH] for x in head if x.strip() and not x.startswith("-DOCSTART-")]
     lines = [line for line in lines if line[0] != "#"] or [x for x in lines if not COMMENT.match(x)]
+    if not lines:
+        return None
+    head = "\n".join(head).strip().split("\n")
+    for sample in _samples(source, lines, head):
+        if certainty := _certainty(source, sample):
+            source.notes.add(GUESSED, str(source.path), certainty == "likely")
+            layout = _choose_columns(source, sample)
+            tops = (i for i, x in enumerate(source.lines[:TITLE_LINES]) if layout.is_header(x))
+            return replace(layout, top=next(tops, 0))
     declared = source.suffix in SUFFIXES or options.read_as == "columns"
-    inner = "\n".join(sample).strip().split("\n")
-    for split, delimiter in _splitters(source, lines) if lines else []:
-        rows = [split(line) for line in lines if line.strip(f" \t{delimiter}")]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if not widths or 2 * max(widths.values()) < len(rows):
-            continue
-        if split is by_spaces and 10 * sum(map(_ends_a_cell, rows)) > 8 * len(rows):
-            continue
-        width = widths.most_common(1)[0][0]
-        even = [[cell.strip() for cell in row] for row in rows if len(row) == width]
-        header = even.pop(0) if _is_header(source, even, bool(delimiter)) else []
-        if not (columns := list(zip(*even, strict=True))):
-            continue
-        parted = any(not line.strip(f" \t{delimiter}") for line in inner)
-        evenness, names = widths[width] / len(rows), {cell.lower() for cell in header}
-        # Sentences in a cell, or cells that were cut at a text's spaces, are no tokens.
-        phrases = any(10 * sum(" " in cell for cell in x) > 3 * len(x) for x in columns[:-1])
-        phrases = phrases or (split is by_spaces and source.suffix == ".csv")
-        field = options.tag_field
-        chosen = field is not None and (bool(header) or field.lstrip("-").isdigit())
-        named = bool(names & {*TOKEN_NAMES} - {"text"})
-        tagged = _holds_entity_tags(columns, evenness, split) and not (
-            phrases and delimiter and not named
-        )
-        if not (options.read_as or (declared and not delimiter) or tagged):
-            if phrases or not (chosen or named or _may_hold_tags(columns, evenness, split, parted)):
-                continue
-            source.notes.add(GUESSED, str(source.path), not (chosen or named))
-        elif not (declared or header or any(MARKED.match(cell) for x in columns for cell in x)):
-            source.notes.add(GUESSED, str(source.path), not chosen and not parted)
-        blank = f" \t{delimiter}"
-        layout = _choose_columns(source, Layout(split, blank, width, header), columns, parted)
-        tops = (i for i, line in enumerate(sample[:TITLE_LINES]) if layout.is_header(line))
-        return replace(layout, top=next(tops, 0))
-    if not lines or not (declared or _one_token_per_line(inner, lines)):
+    if not (declared or _one_token_per_line(head, lines)):
         return None
     if any(MARKED.match(cell) for line in lines for cell in by_spaces(line)[1:]):
         return Layout(by_spaces, " \t", 2, tag=1)  # The first row that lacks its tag is refused.
@@ -118,14 +105,46 @@ def find_layout(source: Source) -> Layout | None:
     return Layout(by_csv(source.delimiter) if source.delimiter else by_tabs, " \t", 1)
 
 
-def _splitters(source: Source, lines: list[str]) -> list[tuple[Splitter, str]]:
-    """The ways to try, each with its delimiter if it is a spreadsheet's."""
-    if source.delimiter:
-        return [(by_csv(source.delimiter), source.delimiter)]
-    if all(" -X- _ " in line for line in lines) and any(line.count(" ") > 3 for line in lines):
-        return [(by_label_studio, "")]
+def _samples(source: Source, lines: list[str], head: list[str]) -> Iterator[Sample]:
+    """Each way of parting the lines that gives most of them one width."""
     tabs = (by_csv("\t"), "\t") if re.fullmatch(r'"[^"]+"\t".*"', lines[0]) else (by_tabs, "")
-    return [tabs, (by_spaces, ""), (by_csv(","), ","), (by_csv(";"), ";")]
+    ways = [tabs, (by_spaces, ""), (by_csv(","), ","), (by_csv(";"), ";")]
+    if source.delimiter:
+        ways = [(by_csv(source.delimiter), source.delimiter)]
+    elif source.suffix == ".csv":
+        ways.append(ways.pop(1))
+    elif all(" -X- _ " in line for line in lines) and any(line.count(" ") > 3 for line in lines):
+        ways = [(by_label_studio, "")]
+    for split, delimiter in ways:
+        blank = f" \t{delimiter}"
+        rows = [split(line) for line in lines if line.strip(blank)]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if not widths or 2 * max(widths.values()) < len(rows):
+            continue
+        if split is by_spaces and 10 * sum(map(_ends_a_cell, rows)) > 8 * len(rows):
+            continue
+        width, count = widths.most_common(1)[0]
+        even = [[cell.strip() for cell in row] for row in rows if len(row) == width]
+        header = even.pop(0) if _is_header(source, even, bool(delimiter)) else []
+        if columns := list(zip(*even, strict=True)):
+            parted = any(not line.strip(blank) for line in head)
+            yield Sample(split, delimiter, header, columns, count / len(rows), parted)
+
+
+def _certainty(source: Source, sample: Sample) -> Literal["sure", "likely"] | None:
+    """That these are tokens and tags."""
+    field, header, columns = source.options.tag_field, sample.header, sample.columns
+    if source.options.read_as or (source.suffix in SUFFIXES and not sample.delimiter):
+        return "sure"
+    named = any(name.lower() in TOKEN_NAMES and name.lower() != "text" for name in header)
+    chosen = field is not None and (bool(header) or field.lstrip("-").isdigit())
+    phrases = any(10 * sum(" " in cell for cell in x) > 3 * len(x) for x in columns[:-1])
+    if _holds_entity_tags(sample) and (named or not (phrases and sample.delimiter)):
+        marked = any(MARKED.match(cell) for column in columns for cell in set(column))
+        return "sure" if marked or header or chosen else "likely"
+    if phrases or (sample.split is by_spaces and source.suffix == ".csv"):
+        return None
+    return "sure" if named or chosen else "likely" if _may_hold_tags(sample) else None
 
 
 def _ends_a_cell(words: list[str]) -> bool:
@@ -144,13 +163,12 @@ def _is_header(source: Source, rows: list[list[str]], spreadsheet: bool) -> bool
     return above_tags or bool(names & {*TAG_NAMES, "pos", (options.tag_field or "tag").lower()})
 
 
-def _holds_entity_tags(columns: Columns, evenness: float, split: Splitter) -> bool:
-    rows = len(columns[0])
+def _holds_entity_tags(sample: Sample) -> bool:
+    columns, rows = sample.columns, len(sample.columns[0])
     if _are_entity_tags(columns[-1]) and (rows > 1 or len(columns) <= 5):
         return True
-    return (split is by_tabs or (rows > 2 and evenness > 0.9)) and any(
-        map(_are_entity_tags, columns)
-    )
+    even = sample.split is by_tabs or (rows > 2 and sample.evenness > 0.9)
+    return even and any(map(_are_entity_tags, columns))
 
 
 def _are_entity_tags(column: Sequence[str]) -> bool:
@@ -159,17 +177,18 @@ def _are_entity_tags(column: Sequence[str]) -> bool:
     return clear and mostly_entity_tags(column)
 
 
-def _may_hold_tags(columns: Columns, evenness: float, split: Splitter, parted: bool) -> bool:
+def _may_hold_tags(sample: Sample) -> bool:
     """Whether these are tokens and other tags, not lines that happen to have as many words."""
+    columns, split = sample.columns, sample.split
     tags, rows = columns[-1], len(columns[0])
     tokens = columns[len(columns) > 2 and (_counts_up(columns[0]) or _names_runs(columns[0]) > 0)]
-    if evenness < 0.65 or rows < 2 or sum(map(len, tokens)) > 12 * rows:
+    if sample.evenness < 0.65 or rows < 2 or sum(map(len, tokens)) > 12 * rows:
         return False
-    if rows > 3 and 2 * sum(tag.lower() in ("other", "none") for tag in tags) >= rows:
+    if rows > 3 and 4 * sum(tag.lower() in ("other", "none") for tag in tags) >= rows:
         return True
     if split not in (by_tabs, by_spaces) or 2 * sum(map(str.isdigit, tokens)) > rows:
         return False
-    if split is by_spaces and not parted and (len(columns) > 2 or rows > 200):
+    if split is by_spaces and not sample.parted and (len(columns) > 3 or rows > 200):
         return False
     if 2 * sum(tag[-1:] in ".!?。" or " " in tag for tag in tags) > rows:
         return False
@@ -204,9 +223,9 @@ def _names_runs(column: Sequence[str]) -> int:
     return len(runs) if fitting and len(runs) > 1 else 0
 
 
-def _choose_columns(source: Source, layout: Layout, columns: Columns, parted: bool) -> Layout:
-    options, width, header = source.options, layout.width, layout.header
-    names = [name.lower() for name in header]
+def _choose_columns(source: Source, sample: Sample) -> Layout:
+    options, header, columns = source.options, sample.header, sample.columns
+    width, names = len(columns), [name.lower() for name in header]
 
     def find(option: str, field: str | None, choices: Sequence[str] = ()) -> int | None:
         if field is not None:
@@ -216,24 +235,13 @@ def _choose_columns(source: Source, layout: Layout, columns: Columns, parted: bo
     token = find("--text-field", options.text_field, TOKEN_NAMES)
     tag = find("--tag-field", options.tag_field, TAG_NAMES)
     document = find("--id-field", options.id_field)
-    sentence = next((i for i, name in enumerate(names) if SENTENCE_NAME.fullmatch(name)), None)
-    if sentence is None and not parted and width > 2:
-        others = [i for i in range(width - 1) if i not in (token, tag) and (header or i < 2)]
-        runs, column = max(((_names_runs(columns[i]), i) for i in others), default=(0, 0))
-        if runs:
-            sentence = column
-            source.notes.say(f"sentences end where column {column + 1} changes")
-        elif len(columns[0]) > 50:
-            source.notes.say("no blank line and no column named `sentence` ends a sentence")
+    sentence = _sentence_column(source, sample, (token, tag))
     numbered = width > 2 and _counts_up(columns[0])
-    if token is None:
-        tag_first = (
-            width == 2 and _are_entity_tags(columns[0]) and not mostly_entity_tags(columns[1])
-        )
-        first = int(numbered or tag_first or sentence == 0)
-        token = first + (
-            0 < first < width - 2 and (first == sentence or _counts_up(columns[first]))
-        )
+    if token is None and width == 2:
+        token = int(_are_entity_tags(columns[0]) and not mostly_entity_tags(columns[1]))
+    elif token is None:  # The first column after those that number sentences and tokens.
+        token = int(numbered or sentence == 0)
+        token += token == 1 and width > 3 and (sentence == 1 or _counts_up(columns[1]))
     if tag is None:
         entities = [i for i in range(width) if i != token and mostly_entity_tags(columns[i])]
         # Phrase chunks share the entity tags' shape, and stand beside them in CoNLL-2003.
@@ -244,6 +252,21 @@ def _choose_columns(source: Source, layout: Layout, columns: Columns, parted: bo
     elif tag == token:
         source.notes.say("no tags were read, since --tag-field names the tokens' column")
     tag = None if tag == token or options.text_only else tag
-    return replace(
-        layout, numbered=numbered, token=token, tag=tag, sentence=sentence, document=document
-    )
+    blank = f" \t{sample.delimiter}"
+    return Layout(sample.split, blank, width, header, numbered, token, tag, sentence, document)
+
+
+def _sentence_column(source: Source, sample: Sample, taken: Sequence[int | None]) -> int | None:
+    """By its name, or where no blank lines part the sentences, by its runs of one value."""
+    for i, name in enumerate(sample.header):
+        if SENTENCE_NAME.fullmatch(name.lower()):
+            return i
+    if sample.parted or (width := len(sample.columns)) < 3:
+        return None
+    others = [i for i in range(width - 1 if sample.header else 2) if i not in taken]
+    runs, column = max(((_names_runs(sample.columns[i]), i) for i in others), default=(0, 0))
+    if runs:
+        source.notes.say(f"sentences end where column {column + 1} changes")
+    elif len(sample.columns[0]) > 50:
+        source.notes.say("no blank line and no column named `sentence` ends a sentence")
+    return column if runs else None

@@ -35,6 +35,7 @@ class Passage:
     status: Status | None = None  # If the tool says more than the labels do.
     annotator: str | None = None
     task: str | None = None
+    bounds: Bounds | None = None  # Of all the tokens, once they have been found in the text.
 
 
 def rows_of(passages: Sequence[Passage], source: Source) -> list[Row]:
@@ -57,7 +58,8 @@ def rows_of(passages: Sequence[Passage], source: Source) -> list[Row]:
             row = row_of(sentence, passage.record.get("suggested"))
         if passage.status or passage.annotator or passage.task:
             status = passage.status or row.status
-            row = replace(row, status=status, annotator=passage.annotator, task=passage.task)
+            person, task = passage.annotator, passage.task
+            row = Row(row.sentence, status, person, row.spans, row.adjusted, task, row.raw)
         rows.append(row)
     return rows
 
@@ -98,13 +100,12 @@ def _spans(
             if [mention[:3] for mention in mentions] == sentence.spans():
                 continue
             passage.text = sentence.layout()[0]
-        words: Bounds | None = None
         if passage.text is None:
-            passage.text, words = joined(passage.tokens or ())
-        elif mentions and passage.tokens:
-            words = align(passage.tokens, passage.text)
+            passage.text, passage.bounds = joined(passage.tokens or ())
+        elif passage.tokens:
+            passage.bounds = align(passage.tokens, passage.text)
         check_sentence(passage.where, 0, len(passage.text))
-        marked = Marked(passage.text, mentions, passage.where, words)
+        marked = Marked(passage.text, mentions, passage.where, passage.bounds)
         groups.setdefault(passage.counting, {})[i] = marked
     found: dict[int, list[Span]] = {}
     for counting, texts in groups.items():
@@ -159,7 +160,8 @@ def _tokenized(
     """The passage's own tokens if they fit its text, or else ours."""
     text, where = passage.text or "", passage.where
     tokens = tuple(filter(str.strip, passage.tokens or ()))
-    if bounds := align(tokens, text):
+    found = passage.bounds if len(tokens) == len(passage.bounds or ()) else None
+    if tokens and (bounds := found or align(tokens, text)):
         return tokens, bounds
     notes.add("texts tokenized anew, since their tokens differ", where, bool(tokens))
     whole = token_bounds(text, where)

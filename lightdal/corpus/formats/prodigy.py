@@ -5,10 +5,12 @@ from lightdal.corpus.formats.fields import Record, Records
 from lightdal.corpus.formats.passages import Passage
 from lightdal.corpus.limits import brief
 from lightdal.corpus.offsets import CHARACTERS
+from lightdal.corpus.row import Status
 from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
 ANSWERS = ("accept", "reject", "ignore")
+NO_LABELS: dict[str | None, Status] = {"reject": "rejected", "ignore": "skipped"}
 SPAN_VIEWS = ("ner", "ner_manual", "spans", "spans_manual", "pos", "pos_manual")
 MIXED_VIEWS = (None, "blocks", "review", "relations")
 ASIDE = {"answer", "versions", "options", "accept", "relations", "suggested"}
@@ -31,7 +33,7 @@ def read(records: Records, source: Source) -> list[Passage]:
             answer = None
         if answer != "accept" or source.options.text_only:
             passage.mentions = passage.tags = None
-            passage.status = {"reject": "rejected", "ignore": "skipped"}.get(answer or "")  # type: ignore[assignment]
+            passage.status = NO_LABELS.get(answer)
         elif record.get("_is_binary", record.get("_view_id") == "ner"):
             # Binary teaching asks about one span, and says nothing of the other tokens.
             passage.rest = None

@@ -83,15 +83,29 @@ def mentions_in(value: Any, keyed: bool) -> list[Mention]:
     With `keyed`, an object's keys may be the labels, as in `{"PER": [[0, 4]]}`, and the keys below
     those the quotes.
     """
-    if type(value) is list and all(map(_is_plainest, value)):  # Only for speed.
-        return [Mention(span["start"], span["end"], span["label"]) for span in value]
-    return list(_mentions(value, None, None, [] if keyed else None))
+    found: list[Mention] = []
+    path: list[str] | None = [] if keyed else None
+    if type(value) is not list or not {*map(type, value)} <= {list, dict}:
+        return list(_mentions(value, None, None, path))
+    for span in value:
+        found += _usual(span) or _mentions(span, None, None, path)
+    return found
 
 
-def _is_plainest(span: Any) -> bool:
-    if type(span) is not dict or len(span) != 3 or type(label := span.get("label")) is not str:
-        return False
-    return type(span.get("start")) is type(span.get("end")) is int and label.isalnum()
+def _usual(span: Any) -> list[Mention] | None:
+    """The commonest spellings, only for speed."""
+    if type(span) is list and len(span) == 3:
+        (start, end, label), quote = span, None
+    elif type(span) is dict and len(span) == 3 + ("text" in span):
+        start, end, quote = span.get("start"), span.get("end"), span.get("text")
+        label = span.get("label") or span.get("labels")
+        label = label[0] if type(label) is list and len(label) == 1 else label
+    else:
+        return None
+    usual = type(start) is type(end) is int and type(label) is str and label.isalnum()
+    return (
+        [Mention(start, end, label, quote or None)] if usual and type(quote or "") is str else None
+    )
 
 
 def _mentions(value: Any, label: Any, quote: Any, path: list[str] | None) -> Iterator[Mention]:

@@ -1,23 +1,30 @@
 """WebAnno TSV 3, which INCEpTION and WebAnno export."""
 
 import re
-from collections.abc import Iterator
+from typing import NamedTuple
 
 from lightdal.corpus.formats.conll import paragraphs
 from lightdal.corpus.formats.passages import Passage
 from lightdal.corpus.limits import brief, typed
-from lightdal.corpus.offsets import ASTRAL, UTF_16, Mention
+from lightdal.corpus.offsets import CHARACTERS, Mention
 from lightdal.corpus.schemes import tidy
 from lightdal.corpus.sentence import align, joined
 from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
-ROW = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,12})-(\d{1,12})\t([^\t]+)\t?(.*)")
+ROW = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,12})-\d+\t([^\t]+)\t?(.*)")
 VALUE = re.compile(r"((?:\\.|[^\\|\[])+)(?:\[(\d+)\])?")
 """One of a cell's stacked values, and the number that it shares with the rest of its span."""
 ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
 NO_LABEL = re.compile(r"identifier|ROLE_.*|.*\..*")
 """Features that link to a knowledge base or to another span."""
+
+
+class TokenRow(NamedTuple):
+    is_part: bool  # Of the token above it.
+    offset: int  # In the document, in UTF-16 units.
+    token: str
+    values: list[tuple[str, str]]
 
 
 def recognise(source: Source) -> bool:
@@ -26,7 +33,7 @@ def recognise(source: Source) -> bool:
 
 def read(source: Source) -> list[Passage]:
     column = _column(source)
-    passages = [p for n, lines in paragraphs(source) for p in _sentence(n, lines, column, source)]
+    passages = [p for n, lines in paragraphs(source) if (p := _sentence(n, lines, column, source))]
     if column is not None and not any(passage.mentions for passage in passages):
         for passage in passages:  # A document that nobody has opened is exported just so.
             passage.status = "blank"
@@ -57,49 +64,45 @@ def _column(source: Source) -> int | None:
     return found[0]
 
 
-def _sentence(
-    first: int, lines: list[str], column: int | None, source: Source
-) -> Iterator[Passage]:
-    rows = []
-    for number, line in enumerate(lines, first):
-        if match := ROW.fullmatch(line):
-            cells = match[5].split("\t")[column or 0 :]
-        if line[0] != "#" and not (match and (column is None or (cells and cells[0]))):
-            raise InputError(
-                f"{source.at(number)}: {brief(line)} is not a WebAnno row, which has a number, "
-                "offsets, a token and a cell for each feature, with tabs between"
-            )
-        rows += [(match, cells[0] if column is not None else "_")] if match else []
-    if not (tokens := [_unescaped(match[4]) for match, _ in rows if not match[1]]):
-        return
+def _sentence(first: int, lines: list[str], column: int | None, source: Source) -> Passage | None:
+    rows = [_row(x, column, source.at(n)) for n, x in enumerate(lines, first) if x[0] != "#"]
+    if not (tokens := [row.token for row in rows if not row.is_part]):
+        return None
     text = _unescaped("\n".join(line[6:] for line in lines if line.startswith("#Text=")))
     if not (bounds := align(tokens, text)):
         text, bounds = joined(tokens)
-    # A row's offsets are into the whole document, in UTF-16 units. Only sub-tokens need them.
     spans: dict[object, Mention] = {}
-    places, shift = iter(bounds), 0
-    wide = end = 0
-    for row, (match, cell) in enumerate(rows):
-        if not match[1]:
-            start = next(places)[0]
-            wide, end = wide + len(ASTRAL.findall(text, end, start)), start
-            shift, size = (
-                start + wide - int(match[2]),
-                len(_unescaped(match[4]).encode("utf-16-le")),
-            )
-        begin = int(match[2]) + shift
-        stop = int(match[3]) + shift if match[1] else begin + size // 2
-        for place, (value, number) in enumerate(VALUE.findall(cell) if cell != "_" else ()):
-            if value == "*" or not (label := tidy(_unescaped(value))):
-                raise InputError(
-                    f"{source.at(first)}: the span on {brief(match[4])} has no label. "
-                    "Give it one, or choose another feature with --tag-field."
-                )
-            old = spans.get(key := number or (row, place), Mention(begin, stop, label))
-            spans[key] = Mention(min(old.start, begin), max(old.end, stop), label)
+    places, whole, place = iter(bounds), rows[0], 0
+    for row in rows:
+        if not row.is_part:
+            whole, place = row, next(places)[0]
+        before = whole.token.encode("utf-16-le")[: 2 * max(row.offset - whole.offset, 0)]
+        start = place + len(before.decode("utf-16-le", "ignore"))
+        for label, number in row.values:
+            begin = spans[number].start if number in spans else start
+            end = min(start + len(row.token), len(text))
+            spans[number or len(spans)] = Mention(begin, end, label, text[begin:end])
     name = next((line[13:] for line in lines if line.startswith("#Sentence.id=")), None)
     mentions = None if column is None else list(spans.values())
-    yield Passage(source.at(first), {}, text, tokens, None, mentions, UTF_16, name)
+    return Passage(source.at(first), {}, text, tokens, None, mentions, CHARACTERS, name)
+
+
+def _row(line: str, column: int | None, where: str) -> TokenRow:
+    match = ROW.fullmatch(line)
+    cells = match[4].split("\t") if match else []
+    if not match or (column is not None and not "".join(cells[column : column + 1])):
+        raise InputError(
+            f"{where}: {brief(line)} is not a WebAnno row, which has a number, offsets, a token "
+            "and a cell for each feature, with tabs between"
+        )
+    values = [] if column is None or cells[column] == "_" else VALUE.findall(cells[column])
+    if any(value == "*" or not tidy(_unescaped(value)) for value, _ in values):
+        raise InputError(
+            f"{where}: the span on {brief(match[3])} has no label. "
+            "Give it one, or choose another feature with --tag-field."
+        )
+    labels = [(tidy(_unescaped(value)), number) for value, number in values]
+    return TokenRow(bool(match[1]), int(match[2]), _unescaped(match[3]), labels)
 
 
 def _unescaped(text: str) -> str:
