@@ -7,5 +7,5 @@ STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def harmless(text: str) -> str:
-    """With those characters spelled as in JSON, where they then still mean the same."""
-    return STEERING.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    """With those characters spelled out."""
+    return STEERING.sub(lambda match: ascii(match[0])[1:-1], text)

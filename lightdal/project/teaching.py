@@ -88,7 +88,7 @@ class Import:
             self.notes.add(NOT_LABELS[row.status], where)
             return
         if not (found := matches(self.store, theirs)):
-            if not self.skip_unknown:
+            if theirs.tags is not None and not self.skip_unknown:  # A skip loses nothing.
                 raise InputError(
                     f"{where}: {brief(theirs.layout()[0])} is not a sentence of the project "
                     f"{self.store.folder}. Was its text edited, or is it another project's? "

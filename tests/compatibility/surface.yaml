@@ -769,10 +769,6 @@ lightdal predict: {}
   model: [lightdal.DQNModule]
   data: [lightdal.TransferDataModule]
   output: [runs/paper/cold_start_nl]
---config paper/exact.yaml:
-  model: [lightdal.DQNModule]
-  data: [lightdal.TransferDataModule]
-  output: [runs/paper/exact]
 --config paper/leaqi_keyphrase.yaml:
   model: [lightdal.LeaqiModule]
   data: [lightdal.StreamDataModule]

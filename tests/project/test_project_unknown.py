@@ -165,3 +165,13 @@ def test_labels_that_differ_only_in_case_stay_apart_if_the_project_has_both(
     project = Project.init(tmp_path / "p", [Sentence(["a", "b"])], "Us,US", encoder="hashed")
     project.teach(jsonl([{"tokens": ["a", "b"], "tags": ["B-Us", "B-US"]}]))
     assert exported(project)[0]["tags"] == ["B-Us", "B-US"]
+
+
+def test_a_skip_of_text_that_the_project_lacks_stops_nothing(small, jsonl):
+    rows = [{"text": "Other.", "answer": "ignore"}, {"text": RAIN, "answer": "accept"}]
+    assert small.teach(jsonl(rows)).added == 1
+
+
+def test_spans_outside_an_annotations_result_are_refused(small, jsonl):
+    with pytest.raises(InputError, match="belong under `result`"):
+        small.teach(jsonl([task(ANNA, {"start": 0, "end": 9, "label": "PER"})]))

@@ -8,7 +8,7 @@ from lightdal.corpus.limits import brief, check_sentence
 from lightdal.corpus.row import checksum
 from lightdal.corpus.sentence import Sentence, Tags
 from lightdal.errors import InputError
-from lightdal.screen import harmless
+from lightdal.screen import STEERING
 
 Record = Mapping[str, Any]
 Records = Sequence[tuple[str, Record]]
@@ -107,7 +107,8 @@ def origins_of(record: Record, tags: Tags | None, where: str) -> Tags | None:
 
 
 def as_json(record: Record) -> str:
-    return harmless(json.dumps(record, ensure_ascii=False))
+    """Escapes keep the text whole, and harmless on any screen."""
+    return STEERING.sub(lambda x: f"\\u{ord(x[0]):04x}", json.dumps(record, ensure_ascii=False))
 
 
 def carried(sentence: Sentence) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Label Studio's exports: whole tasks in JSON, or a row for each annotation in JSON-MIN and CSV."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -125,8 +126,8 @@ def _answers(task: Record, where: str, source: Source) -> list[Answer]:
     answers = []
     for annotation in expect(given, list, "annotations", where):
         expect(annotation, dict, "an annotation", where)
-        if not {"result", "was_cancelled", "skipped"} & annotation.keys():
-            raise InputError(f"{where}: the annotation {brief(annotation)} has no `result`")
+        if "result" not in annotation and spellings.looks_like_labels([annotation], sys.maxsize):
+            raise InputError(f"{where}: the spans of {brief(annotation)} belong under `result`")
         answer = Answer(annotation, [], [])
         for result in expect(annotation.get("result") or [], list, "a result", where):
             is_span = expect(result, dict, "a result", where).get("type", "labels") == "labels"
