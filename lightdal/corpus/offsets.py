@@ -52,6 +52,8 @@ class Counting(NamedTuple):
 
 
 CHARACTERS, UTF_16 = Counting(), Counting("utf-16")
+TOKENS = Counting("tokens")
+"""Tools are split on whether such a span includes its end, so only the spans can tell."""
 
 
 class Mention(NamedTuple):
@@ -84,10 +86,11 @@ def settle(
     """Each text's spans in code points. `usual` is the tool's counting, and `told` the user's."""
     reading = _read(texts, told or usual or CHARACTERS)
     quoted = all(mention.quote for marked in texts for mention in marked.mentions)
-    if not told and reading.spans and (reading.faults or not (usual or quoted)):
-        reading = _best(texts, reading, usual is not None, notes)
+    known = usual not in (None, TOKENS)
+    if not told and reading.spans and (reading.faults or not (known or quoted)):
+        reading = _best(texts, reading, known, notes)
     if reading.faults:
-        _check(texts, reading, usual is not None, told is not None, notes)
+        _check(texts, reading, known, told is not None, notes)
     spans = filter(None, reading.spans)
     return [[next(spans) for _ in marked.mentions] for marked in texts]
 
@@ -103,6 +106,11 @@ def _best(texts: Sequence[Marked], usual: Reading, known: bool, notes: Notes) ->
     if not rivals:
         return usual
     best, *others = sorted(rivals, key=lambda rival: rival.faults)
+    if best.faults == usual.faults and usual.counting == TOKENS:
+        plain = (x for x in rivals if x.counting in (CHARACTERS, TOKENS._replace(inclusive=True)))
+        if other := next((x for x in plain if x.faults == usual.faults), None):
+            raise _ambiguity(where, usual, other)
+        return usual
     if best.faults == usual.faults:
         if not known:
             notes.add(
@@ -116,15 +124,17 @@ def _best(texts: Sequence[Marked], usual: Reading, known: bool, notes: Notes) ->
     if not convincing and (best.faults or None in usual.spans):
         return usual
     if not convincing or (others and others[0].faults == best.faults):
-        one, other = (
-            x.counting._replace(line_end=None) for x in (best, others[0] if convincing else usual)
-        )
-        raise InputError(
-            f"{where}: the spans fit the text in more than one way. "
-            f"Say what their offsets count, as in --offsets {one} or --offsets {other}."
-        )
+        raise _ambiguity(where, best, others[0] if convincing else usual)
     notes.add(f"files whose offsets were read as {best.counting}; --offsets overrules that", where)
     return best
+
+
+def _ambiguity(where: str, *readings: Reading) -> InputError:
+    one, other = (reading.counting._replace(line_end=None) for reading in readings)
+    return InputError(
+        f"{where}: the spans fit the text in more than one way. "
+        f"Say what their offsets count, as in --offsets {one} or --offsets {other}."
+    )
 
 
 def _countings(texts: Sequence[Marked], usual: Reading, known: bool) -> Iterator[Counting]:
@@ -133,7 +143,8 @@ def _countings(texts: Sequence[Marked], usual: Reading, known: bool) -> Iterator
     quotes = any(mention.quote for marked in texts for mention in marked.mentions)
     # In a tool that is known, one span that ends inside a word is more likely meant so.
     lone = known and not quotes and len(usual.spans) == 1
-    tokens = quotes or (not lone and any(marked.words for marked in texts))
+    worded = usual.counting.unit == "tokens" or any(marked.words for marked in texts)
+    tokens = quotes or (worded and not lone)
     units = zip(UNITS, (True, ASTRAL.search(whole), not whole.isascii(), tokens), strict=True)
     ends = [(False, 0), (True, 0), (True, 1), *[(False, 1)] * quotes]
     line_ends = [None, *[1] * ("\r\n" in whole), *[2] * ("\n" in whole.replace("\r\n", ""))]

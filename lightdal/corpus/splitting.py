@@ -23,14 +23,13 @@ AFTER_STOP = regex.compile(r"[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\"']*+(?:\s+
 NO_END = regex.compile(
     r"""
     (?<=[!-~])[!-~]                                     # example.Com
-    | (?<=\b\p{L}{1,3}\.\ +)\p{Ll}                      # st. louis
     | (?<=[」』）])\p{Hiragana}                          # a quotation's particle
     | (?<=[\p{Thai}\p{Lao}]\.\ *)                       # these have dots only in abbreviations
     | (?<=\b(?:\p{Arabic}|डॉ|डा|प्रो|श्री|Mme|Mlle)\.\ *)  # titles that sentencex lacks
     """,
     regex.VERBOSE,
 )
-FRENCH_TITLE = regex.compile(r"(?<=\bMM?\. +)")
+WORD_BEFORE = regex.compile(r"(?<=\b(\p{L}{1,6})\. +)")
 WINDOW = 20_000
 
 
@@ -112,11 +111,22 @@ def _stops(passage: str, language: str) -> Iterator[int]:
         window = passage[start : start + WINDOW]
         parts = get_sentence_boundaries(language, window)[1:]
         stops = [start + part["start_index"] for part in parts]
-        stops = [i for i in stops if i > start and not NO_END.match(passage, i)]
-        stops = [i for i in stops if language != "fr" or not FRENCH_TITLE.match(passage, i)]
+        stops = [i for i in stops if i > start and _is_end(passage, i, language)]
         yield from stops
         last = stops[-1] if stops else last
         start = stops[-1] if stops and start + WINDOW < len(passage) else start + WINDOW
+
+
+def _is_end(passage: str, stop: int, language: str) -> bool:
+    if NO_END.match(passage, stop):
+        return False
+    if language != "fr" and not passage[stop : stop + 1].islower():
+        return True
+    word = match[1] if (match := WORD_BEFORE.match(passage, stop)) else ""
+    if word.islower() and passage[stop : stop + 1].islower():
+        # sentencex knows St. Louis, but not st. louis.
+        return len(get_sentence_boundaries(language, f"{word.capitalize()}. Abc")) > 1
+    return word not in ("M", "MM")
 
 
 def _is_wrapped(text: str) -> bool:

@@ -44,6 +44,7 @@ def test_tokens(text, tokens):
         ["I met\xa0J. Smith there. ", "So\x85J. K. said."],
         ["他去了北京。", "她没去！"],
         ["A headline\r\n", "just landed in paris\n", "so tired"],
+        ["i saw it. ", "then we left st. louis"],
         ["Yesterday I went to Rome"],
         ["Then I sent an e-mail\n", "Now I want no e-mail"],
     ],
@@ -128,6 +129,7 @@ def test_a_bad_brat_line_is_named(file, line, message):
 @pytest.mark.parametrize(
     ("content", "name", "field", "message"),
     [
+        (f'text,x\nhi,"{"[1," * 200}1{"]" * 200}"\n', "a.csv", None, "a.csv:2: .* 100 levels"),
         ('<?xml version="1.0"?>\n<s>Anna left.</s>', "a.xml", None, "is XML"),
         ([{"tokens": ["Anna"]}], "a.jsonl", "words", r"no key 'words' \(--text-field\)"),
     ],

@@ -165,6 +165,14 @@ TRIPLES = [[2, 11, "PER"], [17, 21, "LOC"]]
         {"data": {"text": TEXT, "entities": TRIPLES}},
         {"rasa_nlu_data": {"common_examples": [{"text": TEXT, "entities": TRIPLES}]}},
         [TEXT, {"entities": TRIPLES}],
+        {
+            "text": TEXT,
+            "spans": [
+                {"token_start": 1, "token_end": 2, "label": "PER"},
+                {"token_start": 4, "token_end": 4, "label": "LOC"},
+            ],
+            "tokens": ["🙂", *TOKENS, "."],
+        },
         {"tokens": TOKENS, "entities": [[0, 2, "PER"], [3, 4, "LOC"]]},
         {
             "tokens": TOKENS,
@@ -201,6 +209,7 @@ def test_one_bad_span_does_not_move_the_others(file):
         {"found": [{"s": 17, "e": 21, "t": "LOC"}]},
         {"meta": {"gold": {"bio": ["O", "B-PER"]}}},
         {"spans": "LOC: Varn"},
+        {"spans": {"start": [], "end": 21}},
         {"gold": '[[17, 21, "LOC"]]'},
         {"gold": {"LOC": [[17, 21]]}},
         {"LOC": ["Varn"]},
@@ -227,6 +236,7 @@ def test_what_looks_like_labels_is_never_passed_over(file, labels):
         {"sents": [{"start": 0, "end": 22, "text": TEXT}], "offsets": [[0, 1], [2, 6]]},
         {"mentions": [], "slots": {}},
         {"mentions": ["@bo"], "title": "MIRA TOLK LEFT"},
+        {"label": "A B C D E", "date": "2020 01 02 10 30"},
         {"start": 0.5, "end": 2.5, "speaker": "A", "embedding": [0.1, 0.2]},
     ],
     ids=str,

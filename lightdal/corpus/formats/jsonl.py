@@ -9,7 +9,7 @@ from lightdal.corpus.formats.fields import Record, Records, expect
 from lightdal.corpus.formats.keys import Keys, find_keys, tags_in
 from lightdal.corpus.formats.passages import Passage
 from lightdal.corpus.limits import brief
-from lightdal.corpus.offsets import CHARACTERS, UTF_16, Counting
+from lightdal.corpus.offsets import CHARACTERS, TOKENS, UTF_16, Counting
 from lightdal.corpus.row import Outgoing, suggestion_mark
 from lightdal.corpus.sentence import Tags, whole_runs
 from lightdal.corpus.source import Source
@@ -70,12 +70,13 @@ def _passage(where: str, record: Record, keys: Keys, source: Source) -> Passage:
     passage.id = fields.name_of(record.get(options.id_field or fields.OUR_ID, record.get("id")))
     if options.id_field:
         passage.record = {**record, "document": passage.id}
-    if key := _first_given(record, keys.tags):
-        passage.tags = _tags(passage, record[key], source)
+    passage.keys = tags, spans = _first_given(record, keys.tags), _first_given(record, keys.spans)
+    if tags:
+        passage.tags = _tags(passage, record[tags], source)
     elif options.tag_field and type(record.get("tags")) is list and None in record["tags"]:
         passage.tags = _tags(passage, record["tags"], source) if keys.spans else None
-    if key := _first_given(record, keys.spans):
-        _add_mentions(passage, key, source)
+    if spans:
+        _add_mentions(passage, spans, source)
     elif passage.tags is None and isinstance(record.get("suggested"), dict):
         source.notes.add("rows read as unlabelled, without their suggestions", where)
     return passage
@@ -126,14 +127,12 @@ def _add_mentions(passage: Passage, key: str, source: Source) -> None:
         passage.mentions = spellings.mentions_in(value, keyed=True)
     except spellings.NotASpan as error:
         raise spellings.refusal(error, passage.where) from None
-    if key == "spans":
-        passage.counting = CHARACTERS if passage.tokens and passage.text else None
-    elif not source.options.id_field:  # A tool's own numbers are not kept.
+    if key != "spans" and not source.options.id_field:  # A tool's own numbers are not kept.
         passage.id = fields.name_of(record.get(fields.OUR_ID))
     passage.annotator = fields.name_of(record.get("annotator", record.get("user")))
-    if first := value[0] if type(value) is list and value else None:
-        passage.counting = _known_counting(record, key, first) or passage.counting
-    elif key != "spans" and not passage.mentions and passage.tags is None:
+    if passage.mentions:
+        passage.counting = _usual_counting(passage, key, value[0] if type(value) is list else None)
+    elif key != "spans" and passage.tags is None:
         if record.get("unlabelled") and "id" not in record:  # Our batch, which no tool has seen.
             passage.mentions = None
         # An emptied suggestion was read by somebody, and so was a row that we wrote as labelled.
@@ -141,14 +140,20 @@ def _add_mentions(passage: Passage, key: str, source: Source) -> None:
             passage.status = "unread"
 
 
-def _known_counting(record: Record, key: str, span: Any) -> Counting | None:
-    if isinstance(span, dict):
-        return UTF_16 if "start_offset" in span else None  # doccano
-    if "tokenized_text" in record:  # GLiNER
-        return Counting("tokens", inclusive=True)
+def _usual_counting(passage: Passage, key: str, span: Any) -> Counting | None:
+    """That of the tool that spells its spans in this way."""
+    record, is_object = passage.record, type(span) is dict
+    if is_object and (keys := spellings.roles(tuple(span))).counts_tokens:
+        return TOKENS._replace(inclusive=keys.start == "token_start")  # As Prodigy does.
+    if "tokenized_text" in record and not is_object:
+        return TOKENS._replace(inclusive=True)  # GLiNER
+    if passage.text is None:
+        return None if key == "spans" else TOKENS
+    if key == "spans":
+        return CHARACTERS if passage.tokens else None  # Our own rows.
     # doccano has triples under `entities` only beside `cats`, where spaCy has an object.
-    doccano = key in ("label", "labels") or type(record.get("cats")) is list
-    return UTF_16 if doccano and "text" in record else None
+    triples = key in ("label", "labels") or type(record.get("cats")) is list
+    return UTF_16 if ("start_offset" in span if is_object else span and triples) else None
 
 
 def write(sentences: Iterable[Outgoing]) -> Iterator[str]:

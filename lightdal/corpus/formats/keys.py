@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from lightdal.corpus.formats import fields, spellings
@@ -17,6 +17,8 @@ TAG_KEYS = ("tags", "ner_tags", "ner", "labels")
 ENTITY_KEYS = ("spans", "entities", "ents", "ner", "ner_tags")
 """Whatever is under these is labels. Strings under `label` are as often a whole text's class."""
 NOT_LABELS = re.compile(r"(?i)pred(icted|ictions?|s)?([-_ ].*)?|relations?|suggestions?")
+TAGGING = re.compile(r"(?i)tag|pos$|labels|slots|^\d+$")
+"""Only under such a key, or a column's number, is a row of codes taken for tags."""
 SAMPLE_ROWS = 200
 Kind = Literal["entity tags", "other tags", "spans", "no spans", "unreadable"]
 Given = tuple[str, Record, Any]
@@ -36,10 +38,13 @@ def find_keys(records: Records, source: Source) -> Keys:
     if source.options.text_only:
         return Keys([], [])
     fields.require_key(records, chosen, "--tag-field")
-    names = [chosen] if chosen else dict.fromkeys(chain.from_iterable(r for _, r in records))
+    having = defaultdict(list)
+    for entry in records:
+        for key in entry[1]:
+            having[key].append(entry)
     found, aside = defaultdict[Kind, list[str]](list), list[str]()
-    for key in names:
-        if key not in fields.OURS and (kind := _kind(records, key, source)):
+    for key in [chosen] if chosen else having:
+        if key not in fields.OURS and (kind := _kind(having[key], key, source)):
             (aside if not chosen and NOT_LABELS.fullmatch(key) else found[kind]).append(key)
 
     spans, all_tags = found["spans"], found["entity tags"] + found["other tags"]
@@ -60,6 +65,8 @@ def find_keys(records: Records, source: Source) -> Keys:
 
     if chosen and not (tags or spans or found["no spans"]):
         source.notes.add("files without tags or spans, where --tag-field has no use", records[0][0])
+    if not (chosen or known or found["entity tags"]) and tags:
+        source.notes.say(f"tags were read from {brief(tags)}; --tag-field none leaves them unread")
     if unread := [*known[1:], *others, *aside]:
         source.notes.say(f"{brief(unread)} left unread; --tag-field chooses which labels are read")
     return Keys(tags, spans or ([] if tags else found["no spans"]))
@@ -119,7 +126,9 @@ def _kind_of_tags(sample: list[Given], key: str, source: Source) -> Kind | None:
         several += tags is value or len(tags) > 1
         if tokens and tags is value:
             aligned += key in (chosen, *TAG_KEYS) or len(tags) == len(record[tokens])
-        elif key in (chosen, "ner_tags") or all(x.isupper() or x.isdigit() for x in names):
+        elif key in (chosen, "ner_tags") or (
+            TAGGING.search(key) and all(x.isupper() or x.isdigit() for x in names)
+        ):
             text = record.get(text_field or "text", record.get("sentence"))
             aligned += len(tags) == len(record[tokens] if tokens else str(text or "").split())
     if not several or 2 * max(entities, aligned) < len(sample):

@@ -35,6 +35,7 @@ class Passage:
     status: Status | None = None  # If the tool says more than the labels do.
     annotator: str | None = None
     task: str | None = None
+    keys: tuple[str | None, str | None] = (None, None)  # Of the tags and of the mentions.
     bounds: Bounds | None = None  # Of all the tokens, once they have been found in the text.
 
 
@@ -199,11 +200,10 @@ def _of_both(passage: Passage, sentence: Sentence, spans: list[Span], source: So
         source.notes.add("rows read by their spans, since only those were edited", where)
         return row_of(other, None, tuple(spans), adjusted)
     span = min({*other.spans()} ^ {*sentence.spans()} or spans)
-    record = passage.record
-    by_tags = next((key for key in record if record[key] == list(passage.tags or ())), "tags")
+    by_tags, by_spans = map(typed, passage.keys)
     raise InputError(
         f"{where}: tags and spans disagree about {brief(span.label)} from {span.start} to "
-        f"{span.end}. Choose with --tag-field {typed(by_tags)}, or with the key of the spans."
+        f"{span.end}. Choose with --tag-field {by_tags} or --tag-field {by_spans}."
     )
 
 

@@ -27,7 +27,7 @@ def read(records: Records, source: Source) -> list[Passage]:
         if answer is not None and answer not in ANSWERS:
             raise InputError(f"{where}: the answer {brief(answer)} is none of {', '.join(ANSWERS)}")
         passage.annotator = fields.name_of(record.get("_annotator_id") or record.get("_session_id"))
-        passage.counting = CHARACTERS
+        passage.counting = passage.counting or CHARACTERS
         if not _asks_for_spans(record):
             source.notes.add("answers that are not about spans, read as unlabelled", where)
             answer = None

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -35,9 +35,9 @@ def recognise(source: Source) -> bool:
 def read(source: Source) -> Records:
     # An array is often one line of any length, so only JSON Lines has a limit on lines.
     array = re.match(rf"\s*+(?!{PAIR})\[", source.text) is not None
-    text = _whole_characters(source.text if array else "\n".join(source.lines), source)
+    text = whole_characters(source.text if array else "\n".join(source.lines), source)
     values = list(_values(text, array, source))
-    _check_nesting(text, source)
+    check_nesting(text, source.at)
     if len(values) == 1 and not source.options.text_field and (rows := _wrapped(values[0][1])):
         values = [(f"{source.at(1)}, row {n}", row) for n, row in enumerate(rows, 1)]
     return [(where, _record(value, where)) for where, value in values]
@@ -109,7 +109,7 @@ def _values(text: str, array: bool, source: Source) -> Iterator[tuple[str, Any]]
         raise InputError(f"{source.at(line)}: there is more after the end of the JSON array")
 
 
-def _whole_characters(text: str, source: Source) -> str:
+def whole_characters(text: str, source: Source) -> str:
     """Half of an emoji, left by a program that cut text short, can be neither stored nor shown."""
 
     def mend(match: re.Match[str]) -> str:
@@ -120,13 +120,13 @@ def _whole_characters(text: str, source: Source) -> str:
     return SURROGATE.sub(mend, text) if "\\ud" in text or "\\uD" in text else text
 
 
-def _check_nesting(text: str, source: Source) -> None:
+def check_nesting(text: str, locate: Callable[[int], str]) -> None:
     plain = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = np.frombuffer(plain.translate(None, NOT_STRUCTURE).replace(b'""', b""), np.uint8)
     in_string = np.logical_xor.accumulate(marks == ord('"'))
     steps = np.isin(marks, list(b"[{")).astype(np.int8) - np.isin(marks, list(b"]}"))
     if (deep := np.cumsum(steps * ~in_string, dtype=np.int32) > NESTING).any():
-        raise _too_deep(source.at(int((marks[: deep.argmax()] == ord("\n")).sum()) + 1))
+        raise _too_deep(locate(int((marks[: deep.argmax()] == ord("\n")).sum()) + 1))
 
 
 def _too_deep(where: str) -> InputError:

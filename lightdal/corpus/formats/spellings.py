@@ -135,7 +135,7 @@ def _of_object(
 ) -> Iterator[Mention]:
     keys = roles(tuple(value))
     if keys.start and keys.end and type(value[keys.start]) is list:  # A list for each key.
-        if {type(x) is list and len(x) for x in value.values()} != {len(value[keys.start])}:
+        if any(type(x) is not list or len(x) != len(value[keys.start]) for x in value.values()):
             raise NotASpan(value)
         for row in zip(*value.values(), strict=True):
             yield from _of_object(dict(zip(value, row, strict=True)), label, quote, path)

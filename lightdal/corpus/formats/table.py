@@ -4,7 +4,6 @@ import ast
 import json
 import re
 import warnings
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +12,7 @@ from lightdal.corpus.formats.fields import TEXT_KEYS, Records
 from lightdal.corpus.formats.grid import DELIMITERS, TITLE_LINES, Grid, plain
 from lightdal.corpus.formats.keys import SAMPLE_ROWS, are_entity_tags, tags_in
 from lightdal.corpus.formats.layout import by_csv
+from lightdal.corpus.formats.records import check_nesting, whole_characters
 from lightdal.corpus.limits import NESTING, brief
 from lightdal.corpus.options import Options
 from lightdal.corpus.source import Source
@@ -103,11 +103,15 @@ def _records(rows: Grid, keys: list[str], text: int, source: Source) -> Records:
                 f"{source.at(line)}: {len(cells)} columns where the table has {len(keys)}. "
                 "A text that holds the separator needs quotes around it."
             )
+    places = [source.at(line) for line, _ in rows]
     columns: list[list[Any]] = [[_cell(cells, i) for _, cells in rows] for i in range(len(keys))]
     for i, column in enumerate(columns):
         given = [cell for cell in column if cell.strip()]
         if given and all(cell[0] + cell[-1] in ("[]", "{}") for cell in given):
-            values = [_parsed(cell) if cell.strip() else None for cell in column]
+            values = [
+                _parsed(x, at, source) if x.strip() else None
+                for x, at in zip(column, places, strict=True)
+            ]
             tokens = all(type(x) is str for v in values if type(v) is list for x in v)
             columns[i] = values if i != text or (tokens and list in map(type, values)) else column
         elif keys[i] == "start":
@@ -117,18 +121,22 @@ def _records(rows: Grid, keys: list[str], text: int, source: Source) -> Records:
         elif i != text:
             columns[i] = list(map(str.strip, column))
     records = (dict(zip(keys, values, strict=True)) for values in zip(*columns, strict=True))
-    return [(source.at(line), record) for (line, _), record in zip(rows, records, strict=True)]
+    return list(zip(places, records, strict=True))
 
 
-def _parsed(cell: str) -> Any:
+def _parsed(cell: str, where: str, source: Source) -> Any:
     """A list or an object as JSON or Python prints it. No code is run."""
     if ARRAY.fullmatch(cell):
         cell = f"[{','.join(re.findall(ITEM, cell))}]"
-    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        with suppress(ValueError), warnings.catch_warnings(action="ignore"):
-            cell = json.dumps(ast.literal_eval(cell)) if re.search(r"['(]", cell) else cell
-        if not re.search(rf"[\[{{]{{{NESTING}}}", cell):
-            return json.loads(cell)
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            with warnings.catch_warnings(action="ignore"):  # Of escapes that Python does not know.
+                text = json.dumps(parse(cell))
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            continue
+        if text.count("[") + text.count("{") > NESTING:
+            check_nesting(text, lambda _: where)
+        return json.loads(whole_characters(text, source))
     return cell
 
 
