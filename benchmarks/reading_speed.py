@@ -42,7 +42,8 @@ for line in sys.stdin:
 
 
 def write_files(folder: Path, count: int) -> dict[str, Path]:
-    given = islice(cycle(read_corpus("sample/de").train), count)
+    # Every size repeats the same sentences, so that ten times as many are ten times the text.
+    given = islice(cycle(read_corpus("sample/de").train[:400]), count)
     # A number makes each sentence differ, as real ones do.
     sentences = [
         Sentence((*s.tokens, f"{n:06}"), (*(s.tags or ()), "O")) for n, s in enumerate(given)

@@ -175,7 +175,7 @@ def _of_spans(passage: Passage, spans: list[Span], notes: Notes) -> Row:
     record, (tokens, bounds) = passage.record, _tokenized(passage, spans, notes)
     # Our own partly labelled row may have lost its tags, and still shows that some are unknown.
     partial = type(record.get("origins")) is list and None in record["origins"]
-    rest = None if partial else passage.rest
+    rest = None if partial and passage.keys[1] == "spans" else passage.rest
     tags, adjusted = tags_of(spans, bounds, rest)
     if record.get("plain") is True:
         tags = tuple(None if tag in (None, "O") else str(tag)[2:] for tag in tags)
