@@ -17,7 +17,7 @@ from lightdal.corpus import FORMATS, Sentence, read_corpus, write_corpus
 
 ROOT = Path(__file__).parents[1]
 MEASURE = """
-import sys, time, tracemalloc
+import gc, sys, time, tracemalloc
 start = time.process_time()
 from lightdal.corpus import read_corpus
 read_corpus(sys.argv[1])
@@ -29,6 +29,7 @@ def seconds(path):
     return time.process_time() - start
 
 def memory(path):
+    gc.collect()  # Empties the free lists, whose reuse would hide part of a small file's memory.
     tracemalloc.start()
     read_corpus(path)
     peak = tracemalloc.get_traced_memory()[1]
