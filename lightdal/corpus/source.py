@@ -11,7 +11,6 @@ from lightdal.corpus.decoding import PACKED_SUFFIXES, decode, read_bytes
 from lightdal.corpus.limits import LINE_CHARACTERS, brief
 from lightdal.corpus.notes import Notes
 from lightdal.corpus.options import Options
-from lightdal.corpus.options import listed as listed
 from lightdal.errors import InputError
 
 

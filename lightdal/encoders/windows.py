@@ -65,9 +65,7 @@ class Cutter:
         pieces: list[int] = []
         edges = [0]
         for own in by_word:
-            if (
-                len(own) > 1 and own[0] in self.bare
-            ):  # It would stand for the word, and says nothing.
+            if len(own) > 1 and own[0] in self.bare:  # It would stand for the word.
                 del own[0]
             pieces += own or [self.tokenizer.unk_token_id or 0]
             edges.append(len(pieces))

@@ -74,9 +74,7 @@ class WordModel(nn.Module):
             # A T5EncoderModel's config denies the decoder that AutoModel then gives it.
             self.model: Any = model.get_encoder() if hasattr(model, "decoder") else model
             for key, weights in self.model.named_parameters():
-                weights.requires_grad_(
-                    _is_used(key)
-                )  # DDP waits for each gradient that is required.
+                weights.requires_grad_(_is_used(key))  # DDP waits for each required gradient.
             if getattr(config, CUT, False):
                 self._skip_final_norm()
         self.is_whole: bool = self.model is model

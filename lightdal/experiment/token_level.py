@@ -7,7 +7,7 @@ from typing import Any
 
 from lightdal.active.results import Run
 from lightdal.active.task import Setup, Task
-from lightdal.corpus.source import listed
+from lightdal.corpus.options import listed
 from lightdal.errors import InputError, require_choice, require_count
 from lightdal.experiment.guidance import Guidance
 from lightdal.experiment.runner import StrategyRunner, finish

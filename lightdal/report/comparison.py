@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any, TypeVar
 
 from lightdal.active.results import Results, Run
 from lightdal.report.colours import colours_of, shade
+from lightdal.screen import harmless
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -153,10 +153,9 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 
 def printable(text: object) -> str:
-    """Control characters, which a terminal would obey, are spelled out."""
-    return "".join(
-        ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in str(text)
-    )
+    """On one line, with all that a terminal would obey spelled out."""
+    escaped = str(text).encode(errors="backslashreplace").decode()  # Lone surrogates.
+    return harmless(escaped).replace("\t", r"\t").replace("\n", r"\n")
 
 
 def _json(value: object) -> str:

@@ -69,6 +69,11 @@ lightdal.DQNModule():
   fine_tune: [default True]
   policy: [default None]
   seed: [default None]
+  state: [default None, takes paper, takes ranker, takes both]
+  imitate: [default True]
+  players: [default 1]
+  token_budget: [default None]
+  transfer: [default False]
 lightdal.DQNModule.history: {}
 lightdal.DQNModule.save_policy():
   folder: [position 1, required]
@@ -769,6 +774,10 @@ lightdal predict: {}
   model: [lightdal.DQNModule]
   data: [lightdal.TransferDataModule]
   output: [runs/paper/cold_start_nl]
+--config paper/exact.yaml:
+  model: [lightdal.DQNModule]
+  data: [lightdal.TransferDataModule]
+  output: [runs/paper/exact]
 --config paper/leaqi_keyphrase.yaml:
   model: [lightdal.LeaqiModule]
   data: [lightdal.StreamDataModule]
@@ -801,6 +810,10 @@ lightdal predict: {}
   model: [lightdal.RankerModule]
   data: [lightdal.TransferDataModule]
   output: [runs/ranker]
+--config shipped_policy.yaml:
+  model: [lightdal.DQNModule]
+  data: [lightdal.TransferDataModule]
+  output: [runs/shipped_policy]
 --config shipped_ranker.yaml:
   model: [lightdal.RankerModule]
   data: [lightdal.TransferDataModule]

@@ -115,9 +115,9 @@ def test_two_tag_columns_give_the_same_sentences(shared_data):
 
 def test_the_catalogue_has_the_published_addresses_and_checksums(shared_data):
     with (shared_data / "MANIFEST.tsv").open() as file:
-        manifest = {row["file"]: row for row in csv.DictReader(file, delimiter="\t")}
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    manifest = {f"{GITHUB}/{row['repo']}/{row['commit']}/{row['path']}": row for row in rows}
     for name, corpus in CATALOGUE.items():
         for file, checksum in corpus.files.items():
-            row = manifest[f"{name}/{file}"]
-            address = f"{GITHUB}/{row['repo']}/{row['commit']}/{row['path']}"
-            assert (f"{corpus.address}/{file}", checksum) == (address, row["sha256"])
+            row = manifest[f"{corpus.address}/{file}"]
+            assert (row["file"].rpartition("/")[0], row["sha256"]) == (name, checksum)
