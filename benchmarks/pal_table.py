@@ -16,6 +16,7 @@ from corpora import line
 from pal_runs import RUNS_PER_POLICY, Experiment, Laboratory
 
 from lightdal.active.results import Run
+from lightdal.active.task import Task
 from lightdal.experiment.effort import Good
 from lightdal.report.colours import colours_of
 from lightdal.report.drawing import add_legend, panels, rendered
@@ -114,6 +115,10 @@ def tokens(lab: Laboratory) -> None:
     (lab.out / "strategies.png").write_bytes(rendered(figure, "strategies", "").png)
 
 
+def chooser_score(task: Task, run: Run) -> float:
+    return task.test.score(task.trained(np.array(run.chosen)))
+
+
 def cold(lab: Laboratory) -> None:
     line("Target", "Source", "No labels", "random", "pal", "Lead", "RNN: random", "pal", "Tokens")
     for target, corpus in CORPORA.items():
@@ -127,10 +132,7 @@ def cold(lab: Laboratory) -> None:
             )
             zero = 100 * task.test.scorer(Good().predictions(task, np.arange(0), 0))
             random, pal = (grid(runs, final_score) for runs in arms)
-            own = (
-                grid(runs, lambda r: task.test.score(task.trained(np.array(r.chosen))))
-                for runs in arms
-            )  # noqa: B023
+            own = (grid(runs, partial(chooser_score, task)) for runs in arms)
             scores = zero, random.mean(), pal.mean(), interval(pal - random), *map(np.mean, own)
             line(target, source, *scores, tokens_read(arms[1]))
 

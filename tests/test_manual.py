@@ -12,7 +12,7 @@ from lightdal.corpus import sample
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 OWN_TEST = {"labelling.md"}  # Its walk-through needs an annotator: see tests/project.
-REAL_DATA = re.compile(r"conll200\d/|uner/|ud/|wnut17|scienceie|paper/|shipped_(ranker|policy)|\bmy-\w+\.")
+REAL_DATA = re.compile(r"conll200\d/|uner/|ud/|wnut17|scienceie|paper/|shipped_|\bmy-\w+\.")
 SMALL = {
     "simulate": "--seeds 1 --jobs 1",
     "bilingual.yaml": "--data.budget 4 --data.seeds 1 --data.jobs 1 --data.targets [sample/nl]",

@@ -63,6 +63,7 @@ class Mention(NamedTuple):
     end: int
     label: str
     quote: str | None = None
+    unnamed: bool = False  # No key says which is the label and which the quote.
 
 
 class Marked(NamedTuple):
@@ -163,7 +164,7 @@ def _read(texts: Sequence[Marked], counting: Counting, most: float = float("inf"
         if not mentions:
             continue
         starts, ends = _places(text, words if by_tokens else None, counting.unit, counting.line_end)
-        for start, end, label, quote in mentions:
+        for start, end, label, quote, _ in mentions:
             i, j = start - counting.first, end - counting.first + counting.inclusive
             if not 0 <= i <= j <= len(ends) or (i < j and -1 in (starts[i], ends[j - 1])):
                 spans.append(None)

@@ -92,7 +92,8 @@ class Options:
         if self.tag_names is None:
             raise InputError(
                 f"{where}: the tags are numbers, whose meaning differs between copies of a corpus. "
-                "Name them in order, as in --tag-names O,B-PER,I-PER."
+                "Name them in order, as in --tag-names O,B-PER,I-PER. If they are the whole "
+                "text's classes, leave them unread with --tag-field none."
             )
         if number not in self.tag_names:
             raise InputError(f"{where}: unknown tag {brief(number)}: add its name to --tag-names")

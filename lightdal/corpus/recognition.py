@@ -30,7 +30,7 @@ from lightdal.errors import InputError
 MARKUP = {
     "HTML": r"(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b",
     "RTF": r"\{\\rtf",
-    "XML or HTML": r"<\?xml |<!doctype |<[a-z][\w:.-]*(?:\s[^<>]*)?>.*</[\w:.-]+>\s*$",
+    "XML or HTML": r"<\?xml |<!doctype |<(?!s>)[a-z][\w:.-]*(?:\s[^<>]*)?>.*</[\w:.-]+>\s*$",
 }
 LABEL_IN_TEXT = re.compile(
     r"""(?x)
@@ -38,9 +38,13 @@ LABEL_IN_TEXT = re.compile(
     | (?<![^\s/|_'"]) O['"]?,?\s+(?:\S{0,40}?[/|_'"])?[BI]-[A-Za-z][\w-]+
     | <([A-Z_]{2,})\b[^<>]{0,80}>[^<>]{1,80}</\1>
     | \[[^\[\]\n]{1,80}\]\([A-Za-z_]+\)
+    | \S/[A-Z]{2,}\s+\S{1,40}/O(?!\S) | \S/O\s+\S{1,40}/[A-Z]{2,}(?!\S)
+    | <START:\w+>
+    | \[(?:PER|LOC|ORG|MISC|PERSON|LOCATION|ORGANIZATION|GPE)\s[^\[\]\n]{1,80}\]
     """
 )
-"""As in `Anna/B-PER left/O`, a line of tags, `<PER>Anna</PER>` and `[Anna](PER)`."""
+"""As in `Anna/B-PER left/O`, a line of tags, `<PER>Anna</PER>`, `[Anna](PER)`,
+`Anna/PERSON left/O`, `<START:person>` and `[PER Anna]`."""
 
 
 def rows_of(source: Source) -> list[Row]:

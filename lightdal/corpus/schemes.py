@@ -19,6 +19,7 @@ LETTERS = frozenset("BIESLUMbieslum")
 OUTSIDE = frozenset("Oo")
 OTHER_OUTSIDE = frozenset(["0", "other", "others", "out", "outside", "none", "-", "_"])
 """These mean `O`, in any case, in a file that has no `O`."""
+PLACEHOLDERS = frozenset("-_")
 # A tag as a step: its type (None outside), whether it must open an entity, whether it closes one.
 Step = tuple[str | None, bool, bool]
 
@@ -74,6 +75,9 @@ def to_iob2(
         )
 
     counts = Counter({t: n for t, n in Counter(chain.from_iterable(rows)).items() if t is not None})
+    if counts and counts.keys() <= PLACEHOLDERS:
+        notes.say(f"every tag is {brief(min(counts))}, so the text was read as unlabelled")
+        return [(None,) * len(row) for row in rows]
     if typeless := {tag for tag in counts if tag[:2] in ("B-", "I-") and not TYPED.fullmatch(tag)}:
         refuse(typeless, "a type must follow its hyphen, as in B-PER")
     steps = _steps(counts, notes, repair)

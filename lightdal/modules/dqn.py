@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import fields, replace
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +39,7 @@ class DQNModule(TransferModule):
         transfer: Also play episodes that start from the tagger of another source.
         selection: `best` labels the best sentence of each window of the stream; `greedy`, the
             paper's rule, labels whenever Q(label) exceeds Q(skip).
-        window: Sentences read per label in training under `best`.
+        window: Sentences read per label in training. Under `greedy`, at most so many per step.
         target_window: The same on a target. By default the pool is shared among the labels.
         shortlist: The best skipped sentences, scored again with each window on a target.
         summary: Add length, entropy, expected entities and budget spent to the paper's state.
@@ -140,7 +140,11 @@ class DQNModule(TransferModule):
         self._adopt(replace(policy, settings=replace(self.settings, **shape)))
         tasks, budgets = self._data.source_tasks, [self._data.plan.budget, *self.other_budgets]
         if self.transfer:
-            tasks = [*tasks, *transfers(tasks, self._data.sources)]
+            if not (started := list(transfers(tasks, self._data.sources))):
+                raise InputError("transfer needs two sources with a label in common")
+            tasks = [*tasks, *started]
+        for source, budget in product(self._data.sources, budgets):
+            source.require_affordable(budget)
         sources = [(task, policy.words(task.pool.encoded, task.tagset)) for task in tasks]
         self._games = [(*source, budget) for budget in budgets for source in sources]
 

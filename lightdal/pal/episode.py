@@ -14,7 +14,7 @@ from lightdal.pal.state import Observer, Words
 from lightdal.pal.stream import TrainingStream
 
 EPSILON_DECAY = 0.7
-"""Per episode `played` before. It does not depend on how many are planned, so a run can be extended."""
+"""Per episode played. It does not depend on how many are planned, so a run can be extended."""
 
 
 class Episode:

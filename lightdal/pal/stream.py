@@ -40,7 +40,7 @@ class Stream:
 
     Under `best`, each label gets a share of the stream, and goes to the largest advantage
     Q(label) - Q(skip) in that share and a shortlist of the best skipped so far. Under `greedy`, any
-    sentence with a positive advantage is labelled, and budget left at the end goes to the shortlist.
+    sentence with a positive advantage is labelled, and what budget is left goes to the shortlist.
     """
 
     def __init__(self, network: QNetwork, observe: Observer, settings: Settings, size: int) -> None:

@@ -14,7 +14,7 @@ from lightdal.encoders import cached_views
 from lightdal.errors import InputError
 from lightdal.leaqi import Guide, suggestions
 from lightdal.project import evaluation
-from lightdal.project.folder import require_free, write_lock, unmake
+from lightdal.project.folder import require_free, unmake, write_lock
 from lightdal.project.model import Model, starting_point
 from lightdal.project.pool import gather
 from lightdal.project.store import create_store, open_store

@@ -58,6 +58,8 @@ def equal_reading(comparison: Comparison) -> tuple[str, Table] | None:
     if comparison.unit != "sentences" or not all(arm.has_curve for arm in comparison.arms):
         return None
     tokens = min(run.curve[-1].tokens for run in runs)
+    if any(run.curve[0].tokens > tokens for run in runs):  # Its first batch was already larger.
+        return None
     terms: dict[str, Any] = {"unit": "tokens", "start": comparison.start}
     score = partial(stats.score_at, cost=tokens, **terms)
     columns: dict[str, Column] = {comparison.metric: partial(_score, score)}

@@ -6,7 +6,7 @@ from typing import Any
 
 from lightdal.corpus.formats import fields, spellings
 from lightdal.corpus.formats.fields import Record, Records, expect
-from lightdal.corpus.formats.keys import Keys, find_keys, tags_in
+from lightdal.corpus.formats.keys import TAG_KEYS, Keys, find_keys, tags_in
 from lightdal.corpus.formats.passages import Passage
 from lightdal.corpus.limits import brief
 from lightdal.corpus.offsets import CHARACTERS, TOKENS, UTF_16, Counting
@@ -73,13 +73,19 @@ def _passage(where: str, record: Record, keys: Keys, source: Source) -> Passage:
     passage.keys = tags, spans = _first_given(record, keys.tags), _first_given(record, keys.spans)
     if tags:
         passage.tags = _tags(passage, record[tags], source)
-    elif options.tag_field and type(record.get("tags")) is list and None in record["tags"]:
-        passage.tags = _tags(passage, record["tags"], source) if keys.spans else None
+    elif options.tag_field and keys.spans and (partial := _partial_tags(record)):
+        passage.tags = _tags(passage, partial, source)
     if spans:
         _add_mentions(passage, spans, source)
     elif passage.tags is None and isinstance(record.get("suggested"), dict):
         source.notes.add("rows read as unlabelled, without their suggestions", where)
     return passage
+
+
+def _partial_tags(record: Record) -> list[Any] | None:
+    """Spans cannot say which words are unknown, so such tags count even if spans were chosen."""
+    lists = (record[key] for key in TAG_KEYS if type(record.get(key)) is list)
+    return next((x for x in lists if any(t is None or (type(t) is int and t < 0) for t in x)), None)
 
 
 def _first_given(record: Record, keys: list[str]) -> str | None:
@@ -98,7 +104,10 @@ def _tags(passage: Passage, value: Any, source: Source) -> Tags:
         ways = (cut(text) for cut in (str.split, list, _letters, lambda x: tokenize(x).tokens))
         passage.tokens = list(next((x for x in ways if len(x) == len(tags)), text.split()))
     if len(tags) != len(passage.tokens):
-        raise InputError(f"{where}: {len(passage.tokens)} tokens but {len(tags)} tags")
+        raise InputError(
+            f"{where}: {len(passage.tokens)} tokens but {len(tags)} tags. Correct that, or if "
+            "they are the whole text's classes, leave them unread with --tag-field none."
+        )
     if set(map(type, tags)) <= {str} and all(map(str.strip, names := set(tags))):
         # Where no numbers have names, 0 may be another spelling of O.
         if not all(map(NUMBER.fullmatch, names)) or (

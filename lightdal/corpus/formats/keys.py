@@ -16,7 +16,9 @@ from lightdal.errors import InputError
 TAG_KEYS = ("tags", "ner_tags", "ner", "labels")
 ENTITY_KEYS = ("spans", "entities", "ents", "ner", "ner_tags")
 """Whatever is under these is labels. Strings under `label` are as often a whole text's class."""
-NOT_LABELS = re.compile(r"(?i)pred(icted|ictions?|s)?([-_ ].*)?|relations?|suggestions?")
+NOT_LABELS = re.compile(
+    r"(?i)pred(icted|ictions?|s)?([-_ ].*)?|(model|auto)[-_ ].*|relations?|suggestions?"
+)
 TAGGING = re.compile(r"(?i)tag|pos$|labels|slots|^\d+$")
 """Only under such a key, or a column's number, is a row of codes taken for tags."""
 SAMPLE_ROWS = 200
@@ -67,6 +69,8 @@ def find_keys(records: Records, source: Source) -> Keys:
         source.notes.add("files without tags or spans, where --tag-field has no use", records[0][0])
     if not (chosen or known or found["entity tags"]) and tags:
         source.notes.say(f"tags were read from {brief(tags)}; --tag-field none leaves them unread")
+    if not chosen and (odd := [key for key in spans if not _is_usual(records, key)]):
+        source.notes.say(f"spans were read from {brief(odd)}; --tag-field none leaves them unread")
     if unread := [*known[1:], *others, *aside]:
         source.notes.say(f"{brief(unread)} left unread; --tag-field chooses which labels are read")
     return Keys(tags, spans or ([] if tags else found["no spans"]))
@@ -85,6 +89,12 @@ def are_entity_tags(tags: list[str]) -> bool:
 
 def _given(records: Records, key: str) -> Iterator[Given]:
     return ((where, record, record[key]) for where, record in records if record.get(key))
+
+
+def _is_usual(records: Records, key: str) -> bool:
+    """Spans that were found by their shape alone may be links, hashtags or sections."""
+    _, _, value = next(_given(records, key))
+    return spellings.bare(key) in spellings.LISTS and type(value) is list
 
 
 def _are_strings(value: Any) -> bool:
@@ -145,6 +155,8 @@ def _holds_spans(key: str, row: Given, keyed: bool) -> bool:
 
 def _is_suspect(key: str, row: Given) -> bool:
     _, record, value = row
+    if type(value) is dict and all(x == [] for x in value.values()):
+        return False
     if key in fields.TOKEN_KEYS and type(value) is list:  # Objects may have their tags inside.
         tokens = [x for x in value if type(x) is dict] if type(value[0]) is dict else []
         inside = (x for token in tokens for name, x in token.items() if name != "text")
@@ -154,9 +166,19 @@ def _is_suspect(key: str, row: Given) -> bool:
     if spellings.bare(key) in spellings.LISTS and isinstance(value, list | dict):
         return not _are_strings(value)
     texts = [x for x in record.values() if type(x) is str]
-    if key.isupper() and _are_strings(value):  # Names under their label.
-        return any(value[0] in text for text in texts)
+    if any(name in text for name in _labelled_names(key, value) for text in texts):
+        return True
     return spellings.looks_like_labels(value, max(map(len, texts), default=0))
+
+
+def _labelled_names(key: str, value: Any) -> Iterator[str]:
+    """As in `"PER": ["Anna"]`, at the top or in an object, and in `[["Anna", "PER"]]`."""
+    for label, names in value.items() if type(value) is dict else [(key, value)]:
+        if label.isupper() and _are_strings(names):
+            yield from filter(None, names[:1])
+    for pair in value if type(value) is list else ():
+        if _are_strings(pair) and len(pair) == 2 and pair[0].isupper() != pair[1].isupper():
+            yield from (name for name in pair if name and not name.isupper())
 
 
 def _require_read(records: Records, others: list[str], read: list[str]) -> None:

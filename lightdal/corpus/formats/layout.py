@@ -109,6 +109,7 @@ def _samples(source: Source, lines: list[str], head: list[str]) -> Iterator[Samp
     """Each way of parting the lines that gives most of them one width."""
     tabs = (by_csv("\t"), "\t") if re.fullmatch(r'"[^"]+"\t".*"', lines[0]) else (by_tabs, "")
     ways = [tabs, (by_spaces, ""), (by_csv(","), ","), (by_csv(";"), ";")]
+    ways += [(by_csv("|"), "|")] * any("|B-" in line or "|I-" in line for line in lines)
     if source.delimiter:
         ways = [(by_csv(source.delimiter), source.delimiter)]
     elif source.suffix == ".csv":

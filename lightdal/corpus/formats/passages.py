@@ -68,12 +68,18 @@ def rows_of(passages: Sequence[Passage], source: Source) -> list[Row]:
 def _name_labels(passages: Sequence[Passage], source: Source) -> None:
     """Give each mention its label's name, in one spelling."""
     marked = [(p, m) for p in passages for m in p.mentions or ()]
-    texts = [(p.text or " ".join(p.tokens or ()), m) for p, m in marked if m.quote]
+    texts = [(p.text or " ".join(p.tokens or ()), m) for p, m in marked if m.quote and m.unnamed]
     if sum(m.label in text and str(m.quote) not in text for text, m in texts) * 2 > len(texts):
         for passage in (passage for passage in passages if passage.mentions):
             given = passage.mentions or ()
             passage.mentions = [m._replace(label=m.quote or m.label, quote=m.label) for m in given]
         marked = [(p, m) for p in passages for m in p.mentions or ()]
+    if marked and all(m.label[:2] in ("B-", "I-") for _, m in marked):
+        raise InputError(
+            f"{marked[0][0].where}: these spans are single tags, such as "
+            f"{brief(marked[0][1].label)}, and not whole entities. Join them into entities, or "
+            "leave them unread with --tag-field none."
+        )
     counts, known = Counter(m.label for _, m in marked), source.options.tag_names or {}
     numbers = {label: int(label[1:]) for label in counts if label[0] == NUMBERED}
     if missing := sorted({*numbers.values()} - known.keys()):

@@ -127,7 +127,9 @@ def _mentions(value: Any, label: Any, quote: Any, path: list[str] | None) -> Ite
         if len(numbers) != 2 or not 1 <= len(names) <= 2:
             raise NotASpan(value)
         # Of two names, the text will tell which is the label and which the quote.
-        yield _mention(value, numbers[0], numbers[1], names[0], [*names, quote][1])
+        yield _mention(value, numbers[0], numbers[1], names[0], [*names, quote][1])._replace(
+            unnamed=True
+        )
 
 
 def _of_object(

@@ -19,7 +19,11 @@ from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
 NAMES = (*TEXT_KEYS, "tokens", "words")
-TWO_TAGS = re.compile(r"(?:\bO|\b[BI]-\S{1,40}|-[BI]),? ?(?:\bO\b|\b[BI]-)")
+TWO_TAGS = re.compile(
+    r"(?:\b[O0]|\b[BI]-\S{1,40}|-[BI]),? ?(?:\b[O0]\b|\b[BI]-)|\t[A-Z]{2,} O\b|\tO [A-Z]{2,}"
+)
+MISSING = ("", "nan", "NaN", "None", "null")
+"""In a column of lists."""
 ITEM = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++)"""
 ARRAY = re.compile(rf"\[\s*+{ITEM}(?:\s++{ITEM})++\s*+\]")
 """NumPy prints a list without commas, and pandas saves it so."""
@@ -106,10 +110,10 @@ def _records(rows: Grid, keys: list[str], text: int, source: Source) -> Records:
     places = [source.at(line) for line, _ in rows]
     columns: list[list[Any]] = [[_cell(cells, i) for _, cells in rows] for i in range(len(keys))]
     for i, column in enumerate(columns):
-        given = [cell for cell in column if cell.strip()]
+        given = [cell for cell in column if cell.strip() not in MISSING]
         if given and all(cell[0] + cell[-1] in ("[]", "{}") for cell in given):
             values = [
-                _parsed(x, at, source) if x.strip() else None
+                _parsed(x, at, source) if x.strip() not in MISSING else None
                 for x, at in zip(column, places, strict=True)
             ]
             tokens = all(type(x) is str for v in values if type(v) is list for x in v)

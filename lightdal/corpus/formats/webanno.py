@@ -61,6 +61,8 @@ def _column(source: Source) -> int | None:
         )
     if len(choices) > 1 and chosen is None:
         source.notes.say(f"of {brief(choices)}, only entities were read; --tag-field chooses")
+    elif chosen is None and names[found[0]][0] != "NamedEntity":
+        source.notes.say(f"entities were read from {brief(choices)}; --tag-field none leaves them")
     return found[0]
 
 
