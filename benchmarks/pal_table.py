@@ -7,9 +7,10 @@ and different tables can run side by side.
 """
 
 import argparse
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from corpora import line
@@ -29,7 +30,7 @@ TOKENS = SENTENCES.but(16, data={"unit": "tokens", "budget": 4000, "query_size":
 EXACT = Experiment("paper/exact.yaml", {"fine_tune": False})
 SHORT = 12
 """Episodes on each step from the paper to the defaults."""
-LADDER = {
+LADDER: dict[str, dict[str, Any]] = {
     "The best of each window": {"selection": "best"},
     "A discount of 0.5": {"gamma": 0.5},
     "Scaled rewards": {"scale_rewards": True},
@@ -49,10 +50,14 @@ BY_SENTENCES, BY_TOKENS = (
 )
 
 
+def on(target: str, runs: Sequence[Run]) -> list[Run]:
+    return [run for run in runs if run.target == target]
+
+
 def grid(runs: Sequence[Run], measure: Measure) -> np.ndarray:
     """(targets, policies, runs of each), in points."""
     targets = dict.fromkeys(run.target for run in runs)
-    rows = [[100 * measure(run) for run in runs if run.target == name] for name in targets]
+    rows = [[100 * measure(run) for run in on(name, runs)] for name in targets]
     return np.reshape(rows, (len(rows), -1, RUNS_PER_POLICY))
 
 
@@ -79,11 +84,11 @@ def comparison(arms: dict[str, list[Run]], area: Measure, budget: int, unit: str
         line(f"Lead of {name}", *(interval(gap[None]) for gap in areas[name] - best))
         line(f"Final F1 of {name}", *grid(arms[name], final_score).mean((1, 2)))
         line("By tokens", *grid(arms[name], lambda run: run.final["token_f1"]).mean((1, 2)))
-        pairs = (
-            [[r for r in arms[n] if r.target == t] for n in (name, "random")]
-            for t in CORPORA.values()
+        costs = (
+            cost_to_match(on(target, arms[name]), on(target, arms["random"]), budget, unit)
+            for target in CORPORA.values()
         )
-        line("Cost", *(f"{cost_to_match(*pair, budget, unit) or np.nan:.0%}" for pair in pairs))
+        line("Cost", *("never" if cost is None else f"{cost:.0%}" for cost in costs))
     line("Final F1 of random", *grid(arms["random"], final_score).mean((1, 2)))
 
 
@@ -105,7 +110,7 @@ def tokens(lab: Laboratory) -> None:
     arms["pal, shipped"] = lab.runs(TOKENS, "shipped")
     comparison(arms, BY_TOKENS, 4000, "tokens")
     figure, row = panels("Score for the same reading", len(CORPORA))
-    costs, shown = np.arange(400, 4001, 200), [*HEURISTICS, "ranker", "pal"]
+    costs, shown = range(400, 4001, 200), [*HEURISTICS, "ranker", "pal"]
     for name, runs in zip(shown, arms.values(), strict=False):
         means = [grid(runs, partial(score_at, cost=c, unit="tokens")).mean((1, 2)) for c in costs]
         for axes, curve, corpus in zip(row, np.transpose(means), CORPORA.values(), strict=True):
@@ -137,7 +142,7 @@ def cold(lab: Laboratory) -> None:
             line(target, source, *scores, tokens_read(arms[1]))
 
 
-def ablation(rows: Iterator[tuple[str, list[Run], list[Run]]], area: Measure) -> None:
+def ablation(rows: Iterable[tuple[str, list[Run], list[Run]]], area: Measure) -> None:
     line("", "Curve area", "Lead over random", "Final F1", "Tokens")
     for name, runs, random in rows:
         lead = interval(grid(runs, area) - grid(random, area))
@@ -151,12 +156,9 @@ def row(
 
 
 def exact(lab: Laboratory) -> None:
-    rows = [
-        ("entropy", EXACT, "entropy"),
-        ("Frozen", EXACT),
-        ("Fine-tuned", EXACT.but(fine_tune=True)),
-    ]
-    ablation((row(lab, *each) for each in rows), BY_SENTENCES)
+    settings = {"Frozen": EXACT, "Fine-tuned on the target": EXACT.but(fine_tune=True)}
+    rows = [row(lab, name, EXACT, name) for name in ("random", "entropy")]
+    ablation([*rows, *(row(lab, *each) for each in settings.items())], BY_SENTENCES)
 
 
 def ladder(lab: Laboratory) -> None:

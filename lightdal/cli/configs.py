@@ -66,5 +66,5 @@ def brief_complaint(message: str) -> str:
     cause = re.sub(r"<class '[\w.]*Sequence'>", "list, such as '[A,B]'", cause)
     cause = re.sub(r"<class '([\w.]+)'>", r"value of type \1", cause)
     cause = re.sub(r"a typing\.Literal\[(.*?)\]", r"one of \1", cause)
-    cause = re.sub(r"the following arguments are required: \w+\.", "the config lacks ", cause)
+    cause = re.sub(r"the following arguments are required: (?:\w+\.)?", "the config lacks ", cause)
     return f"--{'.'.join(keys)}: {cause}" if keys else cause

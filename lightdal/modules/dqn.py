@@ -96,7 +96,7 @@ class DQNModule(TransferModule):
         self.save_hyperparameters(logger=False)
         self.hparams["policy"] = policy
         self.automatic_optimization = False
-        given = dict(self.hparams, state=state or ("ranker" if summary else "paper"))
+        given = dict[str, Any](self.hparams, state=state or ("ranker" if summary else "paper"))
         self.settings = Settings(**{f.name: given[f.name] for f in fields(Settings)})
         require_count("players", players)
         self.fine_tune, self.imitate, self.players = fine_tune, imitate, players

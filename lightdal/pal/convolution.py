@@ -44,5 +44,7 @@ class _Largest(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None, None]:
-        gradient = _native.convolve_back(*ctx.windows, upstream.float().numpy(force=True))
+        rows, starts, width, where = ctx.windows
+        slopes = upstream.float().numpy(force=True)
+        gradient = _native.convolve_back(rows, starts, width, where, slopes)
         return torch.from_numpy(gradient).to(upstream), None, None, None

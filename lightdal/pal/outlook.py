@@ -27,7 +27,7 @@ class Outlook:
 
     def __init__(self, learner: Learner) -> None:
         self._known, self._tagged = len(learner.labelled), len(learner.tags)
-        ids = learner.order[learner.pool.lengths[learner.order] > 0]
+        ids: Ints = learner.order[learner.pool.lengths[learner.order] > 0]
         ids = ids[: np.searchsorted(np.cumsum(learner.pool.lengths[ids]), POOL_TOKENS) + 1]
         sample = learner.pool.take(ids)
         tokens = TokenSample.of(sample.values, beliefs(learner, sample, 1).apply(crf.marginals))

@@ -122,4 +122,4 @@ def _tag_gains(gains: Gains) -> Floats:
         np.matmul(x[own], covariances[tag], out=y[own])
         np.matmul(y[own], demands[tag], out=demanded[own])
     parts = w * np.vecdot(demanded, y) / (1 + w * np.vecdot(y, x))
-    return np.bincount(tokens, parts, len(gains.doubt))
+    return np.bincount(tokens, parts, len(gains.doubt)).astype(float, copy=False)

@@ -76,7 +76,7 @@ def test_a_column_that_is_not_read_is_named():
     assert corpus.notes == ("['title'] left unread; --text-field chooses which text is read",)
 
 
-@pytest.mark.parametrize(("line", "language"), enumerate(["hi", "ru", "th", "de-AT"]))
+@pytest.mark.parametrize(("line", "language"), list(enumerate(["hi", "ru", "th", "de-AT"])))
 def test_abbreviations(line, language):
     text = (INPUTS / "abbreviations.txt").read_text("utf-8").splitlines()[line]
     assert text in [s.text for s in read_corpus(INPUTS / "abbreviations.txt", language=language)]

@@ -9,7 +9,7 @@ from lightdal import InputError, Project, Sentence, load_tagger, read_corpus, si
 from lightdal.cli import main
 from lightdal.corpus import write_corpus
 from lightdal.corpus.sentence import runs
-from lightdal.modules.fine_tuning import _Steps
+from lightdal.modules.fine_tuning import _Advancing
 from lightdal.storage import cache_folder
 from lightdal.taggers.lessons import Pace, lessons
 
@@ -67,7 +67,7 @@ def test_ctrl_c_is_no_crash_and_leaves_nothing_behind(bert, tmp_path, monkeypatc
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(_Steps, "on_train_batch_end", interrupt)
+    monkeypatch.setattr(_Advancing, "on_train_batch_end", interrupt)
     with pytest.raises(KeyboardInterrupt):
         train(PARTLY, tmp_path, encoder=str(bert), effort="best")
     assert [*tmp_path.iterdir(), *(cache_folder() / "tuning").iterdir()] == []

@@ -120,7 +120,7 @@ def test_a_budget_beyond_the_pool_says_so(dutch):
 
 
 def test_pal_is_frozen_without_dev_and_refuses_another_encoder(dutch, small_task, tmp_path):
-    Policy.untrained([small_task], Settings(batch_size=4), seed=0).save(tmp_path)
+    Policy.untrained([small_task], Settings(state="paper", batch_size=4), seed=0).save(tmp_path)
     options = SMALL | {"strategies": "pal", "policy": tmp_path}
     assert not simulate(dutch, dutch, **options).notes
     assert "budget does not count" in simulate(dutch, dutch, dev=dutch, **options).notes[-1]
