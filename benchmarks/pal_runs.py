@@ -77,13 +77,12 @@ class Laboratory:
         model, data, _ = experiment.options()
         budget = Budget(data["budget"], data.get("unit", "sentences"))
         plan = Plan(budget, data.get("query_size", 1), effort_named(data.get("effort", "quick")))
-        found = []
+        found, shipped = [], SHIPPED / budget.unit
         for number in range(policies):
             how: StrategyRunner
             if strategy in ("pal", "shipped"):
-                policy = (
-                    self.policy(experiment, number) if strategy == "pal" else load_policy(SHIPPED)
-                )
+                own = strategy == "pal"
+                policy = self.policy(experiment, number) if own else load_policy(shipped)
                 how = pal_runner(policy, plan, fine_tune=model.get("fine_tune", True))
             else:
                 how = runner(strategy, plan)

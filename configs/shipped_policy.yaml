@@ -1,20 +1,19 @@
 # Rebuilds the PAL policy that comes with lightdal, from CC BY and CC BY-SA corpora alone.
-# The files of runs/shipped_policy/policy belong in lightdal/pal/shipped.
+# The files of runs/shipped_policy/policy belong in lightdal/pal/shipped/sentences.
+# For lightdal/pal/shipped/tokens, add: --data.unit tokens --data.budget 4000
 seed_everything: 0
 model:
   class_path: lightdal.DQNModule
   init_args:
     players: 2
-    token_budget: 4000
     transfer: true
-    replay_size: 40000
 data:
   class_path: lightdal.TransferDataModule
   init_args:
     sources: [uner/da_ddt, uner/pt_bosque, wnut17]
 trainer:
   default_root_dir: runs/shipped_policy
-  max_epochs: 25 # Of two episodes each.
+  max_epochs: 10 # Of two episodes each.
   accelerator: cpu
   enable_progress_bar: false
   enable_model_summary: false

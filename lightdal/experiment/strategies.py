@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lightdal.active import HEURISTICS, GoldExpert, Learner, Strategy, active_learning
+from lightdal.active import HEURISTICS, GoldExpert, Learner, Strategy, Unit, active_learning
 from lightdal.active.task import Task
 from lightdal.corpus import Ints
 from lightdal.encoders import Encoder
@@ -36,11 +36,11 @@ def strategy_named(name: str, ranker: PathLike | None = None) -> Strategy:
     return HAND_MADE[name]
 
 
-def pal_policy(folder: PathLike | None, encoder: Encoder) -> "Policy":
-    """A saved one, or else the shipped one."""
+def pal_policy(folder: PathLike | None, encoder: Encoder, unit: Unit) -> "Policy":
+    """A saved one, or else the one that is shipped for this unit of cost."""
     from lightdal.pal.policy import SHIPPED, load_policy
 
-    policy = load_policy(folder or SHIPPED)
+    policy = load_policy(folder or SHIPPED / unit)
     policy.require_encoder(encoder)
     return policy
 

@@ -95,7 +95,7 @@ def simulate(
     ranker = None if "pal" in others else policy
     runners = [runner(each, plan, ranker) for each in others if each != "pal"]
     if "pal" in others:
-        pal = pal_policy(policy, setup.open_encoder())
+        pal = pal_policy(policy, setup.open_encoder(), limit.unit)
         runners.insert(others.index("pal"), pal_runner(pal, plan, fine_tune=dev is not None))
     _require_distinct([*(runner.name for runner in runners), *names])
     b, threshold = sweep(b), sweep(threshold)

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import fields, replace
-from itertools import chain, product
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from lightning import Callback
 
-from lightdal.active import Budget
 from lightdal.errors import InputError, require_count
 from lightdal.experiment.strategies import UNCOUNTED_REWARDS, pal_runner
 from lightdal.modules import checkpoints
@@ -34,8 +33,6 @@ class DQNModule(TransferModule):
             or `both`. By default the ranker's, or without `summary` the paper's.
         imitate: Start by scoring the ranker's measures as the shipped ranker does.
         players: Episodes played side by side, on as many cores as there are.
-        token_budget: Every other episode of a source has a budget of so many tokens, so that the
-            policy serves both units.
         transfer: Also play episodes that start from the tagger of another source.
         selection: `best` labels the best sentence of each window of the stream; `greedy`, the
             paper's rule, labels whenever Q(label) exceeds Q(skip).
@@ -88,7 +85,6 @@ class DQNModule(TransferModule):
         state: StateKind | None = None,
         imitate: bool = True,
         players: int = 1,
-        token_budget: int | None = None,
         transfer: bool = False,
     ) -> None:
         super().__init__()
@@ -101,7 +97,6 @@ class DQNModule(TransferModule):
         require_count("players", players)
         self.fine_tune, self.imitate, self.players = fine_tune, imitate, players
         self.transfer = transfer
-        self.other_budgets = [] if token_budget is None else [Budget(token_budget, "tokens")]
         self.seed = seed_of(seed)
         self._policy: Policy | None = None
         if policy:
@@ -138,15 +133,12 @@ class DQNModule(TransferModule):
         """The policy keeps the settings that shape its network, and takes our others."""
         shape = {n: getattr(policy.settings, n) for n in ("state", "summary", "content_dimensions")}
         self._adopt(replace(policy, settings=replace(self.settings, **shape)))
-        tasks, budgets = self._data.source_tasks, [self._data.plan.budget, *self.other_budgets]
+        tasks = self._data.source_tasks
         if self.transfer:
             if not (started := list(transfers(tasks, self._data.sources))):
                 raise InputError("transfer needs two sources with a label in common")
             tasks = [*tasks, *started]
-        for source, budget in product(self._data.sources, budgets):
-            source.require_affordable(budget)
-        sources = [(task, policy.words(task.pool.encoded, task.tagset)) for task in tasks]
-        self._games = [(*source, budget) for budget in budgets for source in sources]
+        self._games = [(task, policy.words(task.pool.encoded, task.tagset)) for task in tasks]
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return self.dqn.optimizer()
@@ -161,7 +153,9 @@ class DQNModule(TransferModule):
         for seat in range(self.global_rank * self.players, (self.global_rank + 1) * self.players):
             game = self._games[(epoch * seats + seat) % len(self._games)]
             rng = np.random.default_rng([self.seed, seat, epoch])
-            self._episodes.append(Episode(self.policy, *game, epoch * seats, rng))
+            self._episodes.append(
+                Episode(self.policy, *game, self._data.plan.budget, epoch * seats, rng)
+            )
         self._rng = np.random.default_rng([self.seed, self.global_rank, epoch, 1])
         self._losses: list[float] = []
 

@@ -127,7 +127,9 @@ class Project:
             store, labels = model.store, model.store.labels()
             outputs.require_writable(store, out)
             busy = np.empty(0, np.int64) if release else store.out(labels)
-            batch = choose(model, labels, busy, limit, strategy_for(strategy, policy, model))
+            batch = choose(
+                model, labels, busy, limit, strategy_for(strategy, policy, model, limit.unit)
+            )
             if not batch.numbers and outputs.is_still_out(store, out):
                 raise InputError(
                     f"no sentence is left for this budget, and {out} is a batch that is still out: "

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lightdal.active import Budget, Strategy, Tagger
+from lightdal.active import Budget, Strategy, Tagger, Unit
 from lightdal.corpus import Ints, Packed, Sentence, offsets_of
 from lightdal.corpus.sentence import runs
 from lightdal.errors import InputError, require_choice
@@ -24,7 +24,7 @@ class Batch(NamedTuple):
     from_sample: int
 
 
-def strategy_for(name: str | None, policy: PathLike | None, model: Model) -> Strategy:
+def strategy_for(name: str | None, policy: PathLike | None, model: Model, unit: Unit) -> Strategy:
     from lightdal.experiment.strategies import NAMES, pal_policy, strategy_named
 
     is_pal = policy is not None and not Path(policy, "ranker.json").is_file()
@@ -36,7 +36,7 @@ def strategy_for(name: str | None, policy: PathLike | None, model: Model) -> Str
         return strategy_named(name, policy)
     from lightdal.project.policy import PolicyStrategy
 
-    return PolicyStrategy(pal_policy(policy, model.encoder), model)
+    return PolicyStrategy(pal_policy(policy, model.encoder, unit), model)
 
 
 def choose(model: Model, labels: Labels, out: Ints, budget: Budget, strategy: Strategy) -> Batch:

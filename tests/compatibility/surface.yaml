@@ -72,7 +72,6 @@ lightdal.DQNModule():
   state: [default None, takes paper, takes ranker, takes both]
   imitate: [default True]
   players: [default 1]
-  token_budget: [default None]
   transfer: [default False]
 lightdal.DQNModule.history: {}
 lightdal.DQNModule.save_policy():

@@ -29,7 +29,7 @@ def trainer(folder, episodes=1):
     ("options", "terms"),
     [
         ({"state": "paper", "selection": "greedy"}, {}),
-        ({"players": 2, "token_budget": 60}, {}),
+        ({"players": 2}, {}),
         ({"state": "both"}, {"unit": "tokens", "budget": 90}),
         ({}, {"head": "rnn"}),
     ],

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from lightdal import InputError
+from lightdal import InputError, simulate
 from lightdal.active import Budget, Learner, active_learning
 from lightdal.active.results import Run
 from lightdal.corpus import TagSet
@@ -186,9 +186,10 @@ def test_a_batch_knows_what_it_holds_and_so_is_varied(small_task):
     assert (learner.left, len(learner.labelled), learner.available.all()) == (10, 0, True)
 
 
-def test_the_shipped_policy_learned_on_open_corpora_and_takes_any_encoder(small_task):
-    policy = pal_policy(None, small_task.encoder)
-    credits = json.loads((SHIPPED / "policy.json").read_text("utf-8"))["credits"]
+@pytest.mark.parametrize("unit", ["sentences", "tokens"])
+def test_the_shipped_policy_learned_on_open_corpora_and_takes_any_encoder(small_task, unit):
+    policy = pal_policy(None, small_task.encoder, unit)
+    credits = json.loads((SHIPPED / unit / "policy.json").read_text("utf-8"))["credits"]
     assert list(credits) == policy.sources != []
     assert all("CC BY" in terms for terms in credits.values())
     assert policy.encoder != small_task.encoder.name
@@ -229,3 +230,12 @@ def test_a_newer_or_inconsistent_policy_is_refused(policy, tmp_path, change, rea
     settings.write_text(json.dumps(json.loads(settings.read_text()) | change))
     with pytest.raises(InputError, match=reason):
         load_policy(tmp_path)
+
+
+def test_the_shipped_policy_buys_shorter_sentences_when_tokens_cost(small_corpus):
+    def length(**budget):
+        corpus, terms = small_corpus("nl"), {"encoder": "hashed", "dimensions": 24, "seeds": 1}
+        last = simulate(corpus, corpus, strategies="pal", **terms, **budget).runs[0].curve[-1]
+        return last.tokens / last.sentences
+
+    assert length(budget=200, unit="tokens") < length(budget=15)
