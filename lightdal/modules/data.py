@@ -183,7 +183,7 @@ class TransferDataModule(LightningDataModule):
         log.info("CRF kernels: %s", crf.isa())
 
     def train_dataloader(self) -> range:
-        """A step is a label. The module ends the epoch, and nothing is fetched ahead of it."""
+        """A step may buy nothing, so the budget is no bound on them: the module ends the epoch."""
         return range(MOST_STEPS)
 
     def test_dataloader(self) -> range:

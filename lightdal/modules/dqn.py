@@ -1,4 +1,4 @@
-"""Drives PAL's algorithms. In an epoch each player plays an episode, and in a step buys a label."""
+"""Drives PAL's algorithms. In an epoch each player plays an episode, and a step is a decision."""
 
 import os
 from dataclasses import fields, replace
