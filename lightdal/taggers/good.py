@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from lightdal import crf
-from lightdal.corpus import UNKNOWN, Floats, Ints, Packed, TagSet, offsets_of
+from lightdal.corpus import UNKNOWN, Bools, Floats, Ints, Packed, TagSet, offsets_of
 from lightdal.crf.linear import refit
 from lightdal.taggers.linear import CRFTagger
 
@@ -25,8 +25,11 @@ class Schooling:
     untrained: CRFTagger  # Its weights are what the penalty pulls towards.
     unlabelled: Packed  # The rich features of a sample of the text. It may be empty.
 
-    def trained(self, features: Packed, tags: Ints) -> CRFTagger:
-        """Learn the labels, and then once more together with its own guesses on the sample."""
+    def trained(self, features: Packed, tags: Ints, allowed: Bools | None = None) -> CRFTagger:
+        """Learn the labels, and then once more together with its own guesses on the sample.
+
+        `allowed`, (tokens, K), narrows the tags of the tokens whose tag is unknown.
+        """
         tagger, tagset = copy.copy(self.untrained), self.untrained.tagset
         if not (tags != UNKNOWN).any():
             return tagger
@@ -34,14 +37,19 @@ class Schooling:
         fit = partial(
             refit, prior=prior, l2=penalty(tags, tagset), coupling=coupling(tagset), tolerance=1e-4
         )
-        tagger.model = fit(features.values, features.offsets, tags, prior, iterations=ITERATIONS)
+        tagger.model = fit(
+            features.values, features.offsets, tags, prior, allowed=allowed, iterations=ITERATIONS
+        )
         if len(self.unlabelled.values):
             both = np.concatenate([features.values, self.unlabelled.values])
+            if allowed is not None:
+                allowed = np.pad(allowed, ((0, len(both) - len(tags)), (0, 0)), constant_values=1)
             tagger.model = fit(
                 both,
                 offsets_of([*features.lengths, *self.unlabelled.lengths]),
                 np.concatenate([tags, guesses(tagger, self.unlabelled)]),
                 tagger.model,
+                allowed=allowed,
                 weights=np.where(np.arange(len(both)) < len(tags), 1, GUESS_WEIGHT),
                 iterations=GUESS_ITERATIONS,
             )

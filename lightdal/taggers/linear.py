@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lightdal.corpus.packed import Ints, Packed
+from lightdal.corpus.packed import Bools, Ints, Packed
 from lightdal.corpus.tagset import TagSet
 from lightdal.crf.linear import Linear, emit, refit
 from lightdal.storage import Arrays
@@ -38,7 +38,8 @@ class CRFTagger:
     def reset(self, rng: np.random.Generator) -> None:
         self.model, self._tokens = self.prior, 0
 
-    def update(self, features: Packed, tags: Ints) -> None:
+    def update(self, features: Packed, tags: Ints, allowed: Bools | None = None) -> None:
+        """`allowed`, (tokens, K), narrows the tags of the tokens whose tag is unknown."""
         warm = 0.8 * len(tags) <= self._tokens <= len(tags)
         self.model = refit(
             features.values.astype(np.float32, copy=False),
@@ -48,6 +49,7 @@ class CRFTagger:
             self.prior,
             l2=self.l2,
             iterations=WARM_ITERATIONS if warm else COLD_ITERATIONS,
+            allowed=allowed,
         )
         self._tokens = len(tags)
 
