@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from lightdal.modules.tagger_data import TaggerDataModule as TaggerDataModule
     from lightdal.modules.tagger_writer import PredictionWriter as PredictionWriter
     from lightdal.project import Project as Project
+    from lightdal.project import Workspace as Workspace
     from lightdal.taggers import Lattice as Lattice
     from lightdal.taggers import load_tagger as load_tagger
 
@@ -42,6 +43,7 @@ _HOMES = {
     "TaggerDataModule": "modules.tagger_data",
     "TaggerModule": "modules.tagger",
     "TransferDataModule": "modules.data",
+    "Workspace": "project",
     "load_tagger": "taggers",
     "read_corpus": "corpus",
     "simulate": "jobs.simulation",

@@ -3,8 +3,8 @@
 The text is split into sentences and encoded once, duplicates are merged, and a random sample is
 set aside to judge the tagger by. If the encoding is interrupted, the same command goes on.
 
-For more text, more labels or another encoder, list a project among the texts of a new one. Its
-sentences, answers and evaluation sample are carried over.
+`add` and `labels` change a project later. For another encoder, list the project among the texts of
+a new one, which carries all its history over.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import argparse
 from lightdal.cli.reading import add_reading_options, reading_options
 
 EXAMPLE = "lightdal init news --texts articles/ --labels PER,LOC,ORG"
+NO_WAIT_HELP = "return once the text is stored; select, annotate and serve encode as they go"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="sentences to set aside (default: a tenth, at most 200)",
     )
     add("--seed", metavar="N", type=int, default=0, help="of the sample and of ties (default: 0)")
+    add("--no-wait", action="store_true", help=NO_WAIT_HELP)
     add_reading_options(parser)
 
 

@@ -23,6 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", metavar="F", help=FORMAT_HELP)
     add("--out", metavar="FILE", required=True, help="where to write")
     add("--release", action="store_true", help="first put back the sentences that are still out")
+    add("--annotator", metavar="NAME", help="whom the batch is for")
+    add(
+        "--overlap",
+        metavar="SHARE",
+        type=float,
+        default=0.0,
+        help="the share of it that another person has too, to measure agreement (default: 0)",
+    )
 
 
 def run(args: argparse.Namespace) -> None:

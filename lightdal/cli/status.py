@@ -1,17 +1,17 @@
-"""Show the labels spent, F1 on the evaluation sample, the curve so far, and whether to go on."""
+"""Show the labels spent, F1 on the evaluation sample, the curve so far, how well people agree,
+and what twice the labels would give.
+"""
 
 import argparse
 import json
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
+from lightdal.screen import harmless
+
 EXAMPLE = "lightdal status news"
 BAR = 30
-VERDICTS = {
-    True: "More labels still pay.",
-    False: "More labels add little.",
-    None: "The evaluation sample cannot tell yet whether more labels pay.",
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     from lightdal.project import Project
 
     status = Project(args.folder).status()
-    print(json.dumps(status, indent=2) if args.json else "\n".join(_lines(status)))
+    print(json.dumps(status, indent=2) if args.json else harmless("\n".join(_lines(status))))
 
 
 def _lines(status: dict[str, Any]) -> Iterator[str]:
@@ -36,11 +36,29 @@ def _lines(status: dict[str, Any]) -> Iterator[str]:
         "Evaluation  {labelled_evaluation_sentences:,} of {evaluation_sentences:,} labelled"
     ).format_map(status)
     yield "Entities    " + ", ".join(f"{name} {n:,}" for name, n in status["entities"].items())
-    if status["f1"] is None:
-        some = status["evaluation_sentences"]
-        reason = "has no labelled entity yet" if some else "is empty"
-        yield f"\nThere is no score: the evaluation sample {reason}."
-        return
+    if status["encoded"] < 1:
+        yield f"Encoded     {status['encoded']:.0%} of the text"
+    if status["seconds"]:
+        yield f"Time        {status['seconds'] / 60:,.0f} minutes in the terminal and the page"
+    if status["agreement"]:
+        yield from _agreement(status["agreement"])
+    if status["f1"]:
+        yield from _quality(status)
+    yield "\n" + textwrap.fill(status["advice"], 100)
+
+
+def _agreement(agreement: dict[str, Any]) -> Iterator[str]:
+    def percent(f1: float | None) -> str:
+        return "-" if f1 is None else f"{100 * f1:.1f}"
+
+    yield "\nAgreement, as F1"
+    pairs = {" and ".join(n or "unnamed" for n in x["annotators"]): x for x in agreement["pairs"]}
+    for name, found in (pairs | {"all": agreement} if len(pairs) > 1 else pairs).items():
+        labels = ", ".join(f"{label} {percent(f1)}" for label, f1 in found["by_type"].items())
+        yield f"{name}: {percent(found['f1'])} on {found['sentences']:,} sentences ({labels})"
+
+
+def _quality(status: dict[str, Any]) -> Iterator[str]:
     rows = [*status["by_type"].items(), ("all", status["f1"])]
     width = max(len(name) for name, _ in [*rows, ("Type", None)])
     yield f"\n{'Type':<{width}}     F1  95% interval    Entities in the sample"
@@ -50,11 +68,9 @@ def _lines(status: dict[str, Any]) -> Iterator[str]:
     for point in status["curve"]:
         bar = "#" * round(BAR * point["score"])
         yield f"{point['sentences']:>9,}  {point['queries']:>7,}  {_score(point)}  {bar}".rstrip()
-    yield ""
     if gain := status["gain"]:
         value, low, high = (f"{100 * gain[key]:+.1f}" for key in ("value", "low", "high"))
-        yield f"The second half of the labels changed F1 by {value} ({low} to {high})."
-    yield VERDICTS[status["more_labels_pay"]]
+        yield f"\nThe second half of the labels changed F1 by {value} ({low} to {high})."
 
 
 def _score(score: dict[str, Any]) -> str:

@@ -1,7 +1,8 @@
 """Import a labelling tool's export, or any labelled file, and retrain the tagger.
 
-Importing twice changes nothing, and a correction replaces. Skips, unread examples and suggestions
-that nobody confirmed are not labels. If any row is wrong, nothing is imported.
+Importing twice changes nothing, and a correction replaces. Another person's different answer is a
+dispute. Skips, unread examples and suggestions that nobody confirmed are not labels. If any row is
+wrong, nothing is imported. `lightdal undo` takes an import back.
 
 To label a row of a jsonl batch, give it `tags` or `spans`: its `suggested` key is never read.
 """
@@ -27,12 +28,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="leave out rows whose text is not in the project, instead of refusing the file",
     )
+    parser.add_argument("--annotator", metavar="NAME", help="whose answers these are")
+    parser.add_argument("--dry-run", action="store_true", help="only show what would change")
+    parser.add_argument(
+        "--force", action="store_true", help="import it even if it looks like rows nobody read"
+    )
     add_reading_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from lightdal.project import Project
 
-    Project(args.folder).teach(
-        args.file, confirmed=args.confirmed, skip_unknown=args.skip_unknown, **reading_options(args)
-    )
+    options = vars(args) | reading_options(args)
+    Project(options.pop("folder")).teach(**options)

@@ -1,9 +1,10 @@
 """What a file says about one text, before anything is decided about it."""
 
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Literal
+from typing import Any, Literal
 
 from lightdal.corpus.notes import Notes
 from lightdal.corpus.sentence import Sentence, Span, Tags, runs
@@ -12,8 +13,10 @@ from lightdal.corpus.spans import Adjustment
 Status = Literal["labelled", "unlabelled", "skipped", "rejected", "unread", "blank", "suggested"]
 UNCONFIRMED = "tagger"
 """The origin of a suggestion that came back unchanged, whoever made it."""
-Outgoing = tuple[Sentence, str | None]
-"""A sentence to write, and who suggested its tags unless they are labels."""
+About = Mapping[str, Any]
+"""What a project says of a row: its `annotator`, the `review` that it is in, `unchecked` labels."""
+Outgoing = tuple[Sentence, str | None, About]
+"""A sentence to write, who suggested its tags unless they are labels, and what else is known."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,7 @@ class Row:
         adjusted: The spans that did not fit the tokens.
         task: The same for the several answers to one Label Studio task, of which the last counts.
         raw: Whether the text had no tokens and may be several sentences.
+        about: What a project wrote beside the row, and `ground_truth` if the tool calls it so.
     """
 
     sentence: Sentence
@@ -46,6 +50,7 @@ class Row:
     adjusted: tuple[Adjustment, ...] = ()
     task: str | None = None
     raw: bool = False
+    about: About | None = None
 
 
 def checksum(tags: Tags) -> str:

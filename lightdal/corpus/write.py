@@ -2,13 +2,13 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
 from lightdal.corpus.formats import conll, doccano, jsonl, label_studio
-from lightdal.corpus.row import UNCONFIRMED, Outgoing, is_unconfirmed
+from lightdal.corpus.row import UNCONFIRMED, About, Outgoing, is_unconfirmed
 from lightdal.corpus.sentence import Sentence
 from lightdal.errors import InputError, require_choice
 from lightdal.screen import harmless
@@ -46,6 +46,17 @@ def write_corpus(
             lightdal can tell whether anybody changed them. Suggestions that were read back
             unchanged have the origin `tagger`, and stay suggestions until `origins` is cleared.
     """
+    return write_rows(sentences, format, out, suggested_by, {})
+
+
+def write_rows(
+    sentences: Iterable[Sentence],
+    format: str,
+    out: str | os.PathLike[str] | TextIO,
+    suggested_by: str | None,
+    about: Mapping[str | None, About],
+) -> int:
+    """`write_corpus`, with more keys for the sentences of these ids, except in `conll`."""
     require_choice("format", format, FORMATS)
     given = [s if s.id is not None else replace(s, id=str(i)) for i, s in enumerate(sentences, 1)]
     if suggested_by:
@@ -58,7 +69,7 @@ def write_corpus(
     if format == "conll" and not suggested_by and any(sentence.tags for sentence in kept):
         given, kept = kept, [sentence for sentence in kept if sentence.tags]
         _left_out(given, kept, "conll cannot hold unlabelled ones beside labelled ones (jsonl can)")
-    chunks = WRITERS[format](_outgoing(sentence, suggested_by) for sentence in kept)
+    chunks = WRITERS[format](_outgoing(s, suggested_by, about.get(s.id, {})) for s in kept)
     if not isinstance(out, str | os.PathLike):
         out.writelines(map(harmless, chunks) if out.isatty() else chunks)
         return len(kept)
@@ -77,10 +88,10 @@ def format_for(out: Path, format: str | None) -> str:
     return format
 
 
-def _outgoing(sentence: Sentence, suggested_by: str | None) -> Outgoing:
+def _outgoing(sentence: Sentence, suggested_by: str | None, about: About) -> Outgoing:
     if not suggested_by and is_unconfirmed(sentence):
         suggested_by = UNCONFIRMED
-    return replace(sentence, origins=None) if suggested_by else sentence, suggested_by
+    return replace(sentence, origins=None) if suggested_by else sentence, suggested_by, about
 
 
 def _left_out(given: list[Sentence], kept: list[Sentence], reason: str) -> None:

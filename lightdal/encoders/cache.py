@@ -3,6 +3,7 @@
 import logging
 import math
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -25,19 +26,23 @@ def cached_features(encoder: Encoder, sentences: Words, what: str = "text") -> P
 
 
 def cached_views(
-    encoder: Encoder, sentences: Words, what: str = "text", folder: Path | None = None
+    encoder: Encoder, sentences: Words, what: str | None = "text", folder: Path | None = None
 ) -> Encoded:
-    """Read-only and float16, keyed by the encoder, its settings and the words."""
+    """Read-only and float16, keyed by the encoder, its settings and the words.
+
+    Without `what`, it shows no progress.
+    """
     offsets = offsets_of([len(sentence) for sentence in sentences])
     if not offsets[-1]:
-        raise InputError(f"{what} has no words to encode")
+        raise InputError(f"{what or 'the text'} has no words to encode")
     key = fingerprint([LAYOUT, encoder.identity(), sentences])
     path = (folder or cache_folder() / "features") / f"{key}.npy"
     if not _is_whole(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             if not _is_whole(path):
-                log.info("Encoding %s: %s words, once", what, f"{offsets[-1]:,}")
+                if what:
+                    log.info("Encoding %s: %s words, once", what, f"{offsets[-1]:,}")
                 _fill(path, encoder, sentences, offsets, what)
     return Encoded(sentences, np.asarray(np.load(path, mmap_mode="r")), offsets)
 
@@ -50,13 +55,14 @@ def _is_whole(path: Path) -> bool:
     return True
 
 
-def _fill(path: Path, encoder: Encoder, sentences: Words, offsets: Ints, what: str) -> None:
+def _fill(path: Path, encoder: Encoder, sentences: Words, offsets: Ints, what: str | None) -> None:
     """`.part` holds the rows so far and `.done` how many sentences they cover."""
     part, mark = path.with_suffix(".part"), path.with_suffix(".done")
     count = mark.read_bytes() if mark.exists() and _is_whole(part) else b""
     done = int(count) if count.isdigit() and int(count) <= len(sentences) else 0
     features = np.load(part, mmap_mode="r+") if done else None
-    with progress(f"Encoding {what}", int(offsets[-1])) as advance:
+    shown = progress(f"Encoding {what}", int(offsets[-1])) if what else nullcontext(lambda _: None)
+    with shown as advance:
         advance(int(offsets[done]))
         for start in range(done, len(sentences), SENTENCES_PER_CHUNK):
             stop = min(start + SENTENCES_PER_CHUNK, len(sentences))

@@ -19,8 +19,9 @@ from lightdal.encoders.detail import sampled
 from lightdal.errors import InputError, require_choice, require_count, require_range
 from lightdal.project.evaluation import BootstrapScore, Sample, judges
 from lightdal.project.folder import belongs_to_a_project, is_project
-from lightdal.project.model import Model
-from lightdal.project.store import open_store
+from lightdal.project.model import Heads, Model
+from lightdal.project.offers import settled_tags
+from lightdal.project.workspace import Workspace
 from lightdal.storage import PathLike, output_folder
 from lightdal.taggers import TextTagger, load_tagger
 from lightdal.taggers.course import Course
@@ -82,8 +83,8 @@ def train(
     if path and is_project(path):
         if labels:
             raise InputError(f"{path} is a project, which brings its own labels: name no others")
-        with open_store(path) as store:
-            return job.on_project(Model(store), setup, own_start=source_tagger is None)
+        with Workspace(path) as space:
+            return job.on_project(space, setup, own_start=source_tagger is None)
     corpus = sentences_of(file, "train", **reading | {"read_as": ours})
     known = labelled(corpus, corpus.name, left_out=effort == "quick")
     others = [sentence for sentence in corpus if not any(sentence.tags or ())]
@@ -128,26 +129,39 @@ class _Job:
         course = course if self.effort == "quick" else course.enriched(source)
         return self._deliver(course, np.arange(len(known)), tags)
 
-    def on_project(self, model: Model, setup: Setup, *, own_start: bool) -> TextTagger:
+    def on_project(self, space: Workspace, setup: Setup, *, own_start: bool) -> TextTagger:
         """With no other wishes, the project's own features serve, and nothing is encoded again."""
-        store, labels = model.store, model.store.labels()
-        if not (examples := model.examples(labels)):
+        if not space.ledger.labelled.keys() - space.ledger.sampled:
             raise InputError(
-                f"{store.folder} has no labels to learn from yet: select a batch and teach it"
+                f"{space.folder} has no labels to learn from yet: select a batch and teach it"
             )
-        if own_start and setup == Setup() and model.is_good and not self.texts:
-            self._check(model.encoder)
-            course = model.course(rich=self.effort != "quick")
-            tags = np.concatenate(list(examples.values()))
-            tagger = self._deliver(course, np.array(list(examples)), tags)
+        model = space.model()
+        heads, numbers = space.heads(model), model.examples.numbers
+        others = np.setdiff1d(model.unlabelled, numbers)
+        others = others[sampled(model.ledger.text.lengths[others], MOST_UNLABELLED_WORDS)]
+        if own_start and setup == Setup() and heads.good and not self.texts:
+            tagger = self._as_the_project(model, heads, others)
         else:
             setup = setup if setup.source else _inherited(setup, model, own_start)
-            words = store.words()
-            known = [Sentence(words[n], labels.current[n].tags) for n in examples]
-            others = [Sentence(words[n]) for n in model.unlabelled.tolist() if n not in examples]
-            tagger = self.on_sentences(known, others, store.tagset, setup)
-        _report(tagger, model)
+            codes, names = settled_tags(model, heads.delivered), (*model.ledger.tagset.names, None)
+            known = [
+                Sentence(words, tuple(names[code] for code in codes[i]))
+                for i, words in enumerate(space.store.words(numbers))
+            ]
+            unknown = list(map(Sentence, space.store.words(others)))
+            tagger = self.on_sentences(known, unknown, model.ledger.tagset, setup)
+        _report(tagger, model, heads)
         return tagger
+
+    def _as_the_project(self, model: Model, heads: Heads, others: Ints) -> TextTagger:
+        self._check(model.features.encoder())
+        if self.effort != "best":
+            tagger = model.for_text(heads)
+            return self._saved(tagger if self.effort == "good" else _small(tagger))
+        count = len(numbers := model.examples.numbers)
+        text = model.features.raw(np.concatenate([numbers, others]))
+        course = Course(text, model.for_text(model.untrained), np.arange(count, len(text)))
+        return self._deliver(course, np.arange(count), settled_tags(model, heads.delivered).values)
 
     def _check(self, encoder: Encoder) -> None:
         if self.effort == "best":
@@ -173,35 +187,41 @@ class _Job:
             from lightdal.modules.fine_tuning import fine_tuned  # Loads Lightning.
 
             with fine_tuned(course, ids, tags, self.seed) as tagger:
-                tagger.save(self.out)
-        else:
-            course.tagger(ids, tags).save(self.out)
-        log.info("Saved a %s tagger for %s in %s", self.effort, ", ".join(labels), self.out)
+                return self._saved(tagger)
+        return self._saved(course.tagger(ids, tags))
+
+    def _saved(self, tagger: TextTagger) -> TextTagger:
+        tagger.save(self.out)
+        log.info("Saved a %s tagger for %s in %s", self.effort, ", ".join(tagger.labels), self.out)
         return load_tagger(self.out)
+
+
+def _small(tagger: TextTagger) -> TextTagger:
+    return TextTagger.of(tagger.encoder, tagger.projection, tagger.head)
 
 
 def _inherited(setup: Setup, model: Model, own_start: bool) -> Setup:
     """The project's encoder and source tagger, as far as the options leave room for them."""
     if setup.encoder in (None, model.store.setting("encoder")):
-        setup = replace(setup, encoder=model.encoder.name, pins=model.encoder.pins())
-    if not (own_start and model.untrained.pretrained):
+        encoder = model.features.encoder()
+        setup = replace(setup, encoder=encoder.name, pins=encoder.pins())
+    if not (own_start and model.untrained.quick.pretrained):
         return setup
-    if setup.pins is not None and setup.dimensions in (None, model.projection.dimensions):
-        return Setup(source=model.start(rich=False))
+    dimensions = model.features.start.projection.dimensions
+    if setup.pins is not None and setup.dimensions in (None, dimensions):
+        return Setup(source=_small(model.for_text(model.untrained)))
     log.info("The project's source tagger has another encoder or dimensions, so it is not used")
     return setup
 
 
-def _report(tagger: TextTagger, model: Model) -> None:
+def _report(tagger: TextTagger, model: Model, own: Heads) -> None:
     """Its score on the evaluation sample, beside that of the project's own tagger."""
-    gold = judges(model.store, model.store.labels())
-    if not any(codes.any() for codes in gold.values()):
+    if not (sample := Sample.of(model.ledger)):
         log.info("There is no score: the evaluation sample has no labelled entity yet.")
         return
-    numbers, sample = np.array(list(gold)), Sample(list(gold.values()), model.store.tagset)
-    words = [model.store.sentence(number).tokens for number in numbers]
-    ours = sample.f1(tagger.lattice(Encoded.of(tagger.encoder, words)))[:, -1]
-    theirs = sample.f1(model.current().predict(model.delivered_features(numbers)))[:, -1]
+    numbers = judges(model.ledger)
+    ours = sample.f1(tagger.lattice(Encoded.of(tagger.encoder, model.store.words(numbers))))[:, -1]
+    theirs = sample.f1(own.delivered.predict(model.features.delivered(numbers)))[:, -1]
     score, lead = (100 * np.array(BootstrapScore.of(draws)) for draws in (ours, ours - theirs))
     log.info(
         "F1 on the evaluation sample (%s sentences): %.1f (%.1f to %.1f), "

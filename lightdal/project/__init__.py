@@ -2,5 +2,6 @@
 
 from lightdal.project.commands import Project as Project
 from lightdal.project.teaching import Lesson as Lesson
+from lightdal.project.workspace import Workspace as Workspace
 
 __all__: list[str] = []

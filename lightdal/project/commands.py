@@ -1,40 +1,35 @@
 """`Project`, with a method for each labelling command."""
 
 import logging
-import sqlite3
+import math
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
-from lightdal.active import Budget, Unit
-from lightdal.active.task import Setup
-from lightdal.corpus import Sentence, read_corpus, read_rows, write_corpus
-from lightdal.corpus.limits import LONG_SENTENCE
+from lightdal.active import Unit
+from lightdal.corpus import Sentence, TagSet, read_corpus
+from lightdal.corpus.limits import LONG_SENTENCE, check_labels
 from lightdal.corpus.options import Options
 from lightdal.corpus.write import format_for
 from lightdal.errors import InputError, require_count
-from lightdal.leaqi import open_gazetteer
-from lightdal.project import creation, outputs
-from lightdal.project.files import digest
-from lightdal.project.folder import require_free, write_lock
-from lightdal.project.model import Model
-from lightdal.project.selection import choose, strategy_for
-from lightdal.project.session import Session
-from lightdal.project.status import status_of
-from lightdal.project.store import open_store
-from lightdal.project.teaching import Import, Lesson, report
-from lightdal.project.texts import read_texts
+from lightdal.leaqi.guides.name_lists import read_name_lists
+from lightdal.project import creation, holds, outputs
+from lightdal.project.answering import checked_annotator
+from lightdal.project.folder import require_free, unmake, write_lock
+from lightdal.project.history import counted
+from lightdal.project.labelset import checked_names
+from lightdal.project.migration import open_store
+from lightdal.project.offers import Offer
+from lightdal.project.teaching import Lesson
+from lightdal.project.texts import Texts
+from lightdal.project.workspace import NothingNew, Workspace
 from lightdal.storage import PathLike
-from lightdal.taggers.text import load_source
 
 log = logging.getLogger(__name__)
+NOT_IMPORTED = "The labels in the texts were not imported: `lightdal teach` does that."
 
 
 class Project:
@@ -46,8 +41,7 @@ class Project:
 
     def __init__(self, folder: PathLike) -> None:
         self.folder = Path(folder).absolute()
-        with open_store(Path(folder)):
-            pass
+        open_store(Path(folder)).close()
 
     def __repr__(self) -> str:
         return f"Project({str(self.folder)!r})"
@@ -67,6 +61,7 @@ class Project:
         gazetteer: PathLike | None = None,
         evaluation: int | None = None,
         seed: int = 0,
+        no_wait: bool = False,
         encoding: str | None = None,
         tag_field: str | int | None = None,
         text_field: str | int | None = None,
@@ -80,31 +75,100 @@ class Project:
 
         One of the texts may be a project, whose sentences, answers and sample are carried over.
         Labels for people, places or organisations start from the shipped tagger, unless
-        `source_tagger` is "none" or another one.
+        `source_tagger` is "none" or another one. With `no_wait`, nothing is encoded yet.
         """
-        tagset = creation.checked_labels(labels)
+        folder, tagset = Path(folder), TagSet(checked_names(labels))
+        if not tagset.labels:
+            raise InputError("a project needs at least one label, as in --labels PER,LOC")
+        check_labels("--labels", len(tagset.labels), "Merge the rare ones, or leave them out.")
         require_count("the seed", seed, least=0)
         require_count("the evaluation sample", evaluation or 0, least=0)
-        require_free(Path(folder))
-        source = load_source(source_tagger, encoder)
-        guide = open_gazetteer(gazetteer, tagset.labels, encoding) if gazetteer else None
-        read = partial(
-            read_corpus,
-            encoding=encoding,
-            tag_field=tag_field,
-            text_field=text_field,
-            tag_names=tag_names,
-            read_as=read_as,
-            language=language,
-            id_field=id_field,
-            offsets=offsets,
+        if not creation.is_unfinished(folder):
+            require_free(folder)
+        names = read_name_lists(gazetteer, tagset.labels, encoding) if gazetteer else None
+        given = _read(
+            texts, encoding, tag_field, text_field, tag_names, read_as, language, id_field, offsets
         )
-        given = read_texts(texts, read, tagset)
-        setup = Setup(encoder if encoder or source else given.earlier.encoder, source=source)
-        if source_tagger is None:
-            setup = creation.with_shipped_start(setup, tagset)
-        creation.create(Path(folder), given, tagset, setup, guide, evaluation, seed)
+        setup = creation.setup_for(encoder, source_tagger, tagset, creation.earlier_project(given))
+        settings = {"seed": seed, "sample_size": evaluation}
+        is_new = creation.create(folder, given, tagset, setup, names, settings, wait=not no_wait)
+        with Workspace(folder) as space:
+            try:
+                if not no_wait:
+                    space.save_tagger()
+            except KeyboardInterrupt:
+                raise KeyboardInterrupt("Run the same command to go on.") from None
+            except (InputError, OSError) as error:
+                if not is_new:
+                    raise
+                unmake(folder)
+                raise type(error)(f"{error}. No project was made.") from None
+            if merged := len(given.sentences) - len({s.tokens for s in given.sentences}):
+                log.info("%s merged.", counted(merged, "duplicate"))
+            _describe(space, given)
         return cls(folder)
+
+    def add(
+        self,
+        texts: PathLike | Iterable[PathLike | Sentence] = (),
+        *,
+        no_wait: bool = False,
+        encoding: str | None = None,
+        tag_field: str | int | None = None,
+        text_field: str | int | None = None,
+        tag_names: str | Sequence[str] | None = None,
+        read_as: str | None = None,
+        language: str | None = None,
+        id_field: str | int | None = None,
+        offsets: str | None = None,
+    ) -> int:
+        """Add text, and return how many sentences were new. Only those are encoded.
+
+        Without `no_wait`, this also encodes whatever earlier text is still waiting.
+        """
+        given = _read(
+            texts, encoding, tag_field, text_field, tag_names, read_as, language, id_field, offsets
+        )
+        if given.projects:
+            raise InputError(
+                f"{given.projects[0]} is a project: export its labels, add that file and teach it"
+            )
+        with Workspace(self.folder) as space:
+            before = space.counts()["sentences"]
+            try:
+                if given.sentences or given.files:
+                    space.add(given, wait=not no_wait)
+                    log.info("Added %s.", space.history()[-1].summary)
+            except NothingNew:
+                log.info("The project has all of these sentences already.")
+            if no_wait:
+                space.leave_tagger()
+            else:
+                space.encoding.features(space.ledger, math.inf)
+                space.renew()
+            _describe(space, given)
+            return int(space.counts()["sentences"] - before)
+
+    def labels(
+        self,
+        *,
+        add: str | Sequence[str] = (),
+        rename: Mapping[str, str] | None = None,
+        drop: str | Sequence[str] = (),
+        describe: Mapping[str, str] | None = None,
+    ) -> list[str]:
+        """Change the labels, if asked to, and return them. Renaming to one that exists merges."""
+        with Workspace(self.folder) as space:
+            if add or rename or drop or describe:
+                change = space.relabel(add=add, rename=rename, drop=drop, describe=describe)
+                log.info("Change %s: %s", change, space.ledger.events[change].summary)
+                for label in (label for label in space.labels() if label.unchecked and add):
+                    log.info(
+                        "%s were answered before %s was added, and say nothing against it. Once a "
+                        "batch has a few, `lightdal review --label` offers the likeliest first.",
+                        *(counted(label.unchecked, "sentence"), label.name),
+                    )
+            return list(space.ledger.tagset.labels)
 
     def select(
         self,
@@ -116,52 +180,44 @@ class Project:
         policy: PathLike | None = None,
         format: str | None = None,
         release: bool = False,
+        annotator: str | None = None,
+        overlap: float = 0.0,
     ) -> list[Sentence]:
         """Write the next batch, and return its sentences with their suggested tags, if any.
 
         They are not chosen again while they are out. `release` first puts back all that are out.
+        `overlap` is the share of the batch that another person than `annotator` labels too.
         """
-        out, limit = Path(out), Budget(budget, unit)
+        out, name = Path(out), checked_annotator(annotator)
         format = format_for(out, format)
-        with self._model() as model, write_lock(self.folder):
-            store, labels = model.store, model.store.labels()
-            outputs.require_writable(store, out)
-            busy = np.empty(0, np.int64) if release else store.out(labels)
-            batch = choose(
-                model, labels, busy, limit, strategy_for(strategy, policy, model, limit.unit)
+        with Workspace(self.folder) as space, write_lock(self.folder):
+            outputs.require_writable(space.ledger, out)
+            busy = 0 if release else len(space.ledger.out)
+            batch = space.next_batch(
+                budget,
+                unit,
+                annotator=name,
+                overlap=overlap,
+                release=release,
+                strategy=strategy,
+                policy=policy,
             )
-            if not batch.numbers and outputs.is_still_out(store, out):
-                raise InputError(
-                    f"no sentence is left for this budget, and {out} is a batch that is still out: "
-                    "label and teach it, or give --release to choose from its sentences again"
-                )
-            if format == "label-studio":
-                config = outputs.write_config(store.tagset.labels, out)
-                log.info("Label Studio's labelling config is in %s", config)
-            outputs.back_up(store, out)
-            # The file comes first: one that is not recorded can still be labelled and taught.
-            outputs.write_batch(batch, format, out)
-            with store.transaction():
-                if release:
-                    store.add_event("release")
-                store.add_sent(store.add_event("select", out, digest(out)), batch.numbers)
-        tokens = sum(map(len, batch.sentences))
-        log.info(
-            "Wrote %s sentences (%s tokens) to %s as %s; %s are from the evaluation sample",
-            *(f"{len(batch.numbers):,}", f"{tokens:,}", out, format, batch.from_sample),
-        )
-        if len(longest := max(batch.sentences, key=len, default=())) > LONG_SENTENCE:
-            log.warning(
-                "One of them has %s tokens. A budget in tokens (--unit tokens) passes over such.",
-                f"{len(longest):,}",
-            )
-        if spare := budget - (tokens if unit == "tokens" else len(batch.numbers)):
-            log.info("No other sentence is left that fits the last %s %s.", f"{spare:,}", unit)
-        if len(busy):
-            log.info(
-                "Still out from earlier batches: %s. --release puts them back.", f"{len(busy):,}"
-            )
-        return batch.sentences
+            try:
+                if not batch and outputs.is_still_out(space.ledger, out):
+                    raise InputError(
+                        f"no sentence is left for this budget, and {out} is a batch that is still "
+                        "out: label and teach it, or give --release to choose from it again"
+                    )
+                # The file comes first: one that is not recorded can still be labelled and taught.
+                outputs.write_batch(space.ledger, batch, name, format, out)
+                space.send(batch, out, name, release=release)
+            except BaseException:
+                with suppress(OSError):
+                    holds.let_go(space.store, name, [offer.number for offer in batch])
+                raise
+            _describe_batch(batch, budget, unit, f"{out} as {format}", busy)
+            _catch_up(space)
+        return [offer.sentence for offer in batch]
 
     def teach(
         self,
@@ -169,6 +225,9 @@ class Project:
         *,
         confirmed: bool = False,
         skip_unknown: bool = False,
+        annotator: str | None = None,
+        dry_run: bool = False,
+        force: bool = False,
         encoding: str | None = None,
         tag_field: str | int | None = None,
         text_field: str | int | None = None,
@@ -183,80 +242,143 @@ class Project:
         Args:
             confirmed: Somebody read every row, so unchanged suggestions and empty rows count.
             skip_unknown: Leave out rows whose text is not in the project, and do not refuse them.
+            annotator: Whose answers they are, whatever the file says.
+            dry_run: Only say what would change.
+            force: Import it even if it looks like rows that nobody read.
         """
-        with open_store(self.folder) as store:
-            labels = store.tagset.labels
         options = Options.of(
             encoding, tag_field, text_field, tag_names, read_as, language, id_field, offsets
         )
-        rows, notes = read_rows(file, replace(options, labels=labels))
-        with self._model() as model, write_lock(self.folder):
-            lesson = Import(model.store, Path(file), confirmed, skip_unknown).run(rows, notes)
-            report(lesson)
-            _retrain(model)
-        return lesson
+        with Workspace(self.folder) as space:
+            return space.teach(
+                file,
+                options,
+                annotator=annotator,
+                confirmed=confirmed,
+                skip_unknown=skip_unknown,
+                dry_run=dry_run,
+                force=force,
+            )
 
-    def annotate(self) -> None:
-        """Ask about single tokens in the terminal, until the person quits."""
-        from rich.console import Console
+    def review(
+        self,
+        out: PathLike,
+        *,
+        suspect: bool = False,
+        disputed: bool = False,
+        label: str | None = None,
+        search: str | None = None,
+        budget: int | None = None,
+        format: str | None = None,
+    ) -> list[Sentence]:
+        """Write labelled sentences to correct and `teach`, and return them with their tags."""
+        asked = {"suspect": suspect, "disputed": disputed, "label": label, "search": search}
+        if len(kinds := [kind for kind, value in asked.items() if value not in (None, False)]) != 1:
+            raise InputError("choose one of --suspect, --disputed, --label and --search")
+        out = Path(out)
+        format = format_for(out, format)
+        with Workspace(self.folder) as space:
+            outputs.require_writable(space.ledger, out)
+            found = space.review(
+                suspect=suspect, disputed=disputed, label=label, search=search, budget=budget
+            )
+            found = [x for x in found if format == "jsonl" or None not in (x.sentence.tags or ())]
+            detail = {"by": kinds[0], "label": space.ledger.labels.keys.get(label or "", "")}
+            outputs.write_review(space.store, found, detail, format, out)
+        log.info("Wrote %s to %s as %s", counted(len(found), "sentence"), out, format)
+        if found:
+            log.info("Correct them, delete the rows that you do not read, and teach the file.")
+        return [record.sentence for record in found]
 
-        from lightdal.project.keyboard import keys
-        from lightdal.project.terminal import converse
+    def history(self) -> list[dict[str, Any]]:
+        """What `lightdal history --json` prints, oldest first."""
+        keys = ("id", "kind", "time", "annotator", "summary", "undone")
+        with Workspace(self.folder) as space:
+            return [{key: getattr(change, key) for key in keys} for change in space.history()]
+
+    def undo(self, id: int | None = None) -> int:
+        """Take back a change, by default the latest, and return the id of this undo."""
+        with Workspace(self.folder) as space:
+            change = space.undo(id)
+            log.info("Change %s %s", change.id, change.summary)
+        return change.id
+
+    def annotate(self, *, annotator: str | None = None, words: bool = False) -> None:
+        """Label in the terminal until the person quits: by spans, or only the `words` in doubt."""
+        from lightdal.project.terminal import annotate
 
         if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout)):
             raise InputError("annotate needs a terminal; elsewhere, use select and teach")
-        with self._model() as model:
-            try:
-                with keys() as pressed, ThreadPoolExecutor(1) as worker:
-                    session = Session(model, worker)
-                    converse(session, pressed, Console(highlight=False))
-            except KeyboardInterrupt:
-                _retrain(model)
-                raise
-            if session.prompt is None:
-                log.info("Nothing is left in doubt. select can still choose any unread sentence.")
-            log.info("Saved %s answers", f"{session.answered:,}")
-            _retrain(model)
+        name = checked_annotator(annotator)
+        with Workspace(self.folder, live=True) as space:
+            annotate(space, name, words=words)
 
     def status(self) -> dict[str, Any]:
         """What `lightdal status --json` prints."""
-        with self._model() as model:
-            return status_of(model)
+        with Workspace(self.folder) as space:
+            _catch_up(space)
+            return space.status()
 
     def export(self, out: PathLike, *, format: str | None = None) -> int:
         """Write the labelled sentences in the order of the texts, and return how many."""
-        out = Path(out)
-        format = format_for(out, format)
-        with self._model() as model:
-            store = model.store
-            outputs.require_writable(store, out)
-            sentences = [
-                replace(store.sentence(number), tags=now.tags, origins=now.origins)
-                for number, now in sorted(store.labels().current.items())
-            ]
-            outputs.back_up(store, out)
-            count = write_corpus(sentences, format, out)
-            log.info("Wrote %s sentences to %s as %s", f"{count:,}", out, format)
-            # Labels get out even of a read-only folder.
-            with suppress(sqlite3.OperationalError):
-                store.add_event("export", out, digest(out))
-            try:
-                model.current()
-            except (InputError, OSError) as error:
-                log.warning("The tagger is behind the labels, and cannot be renewed: %s", error)
+        with Workspace(self.folder) as space:
+            count = space.export(out, format)
+            _catch_up(space)
         return count
 
-    @contextmanager
-    def _model(self) -> Iterator[Model]:
-        with open_store(self.folder) as store:
-            yield Model(store)
+
+def _read(texts: PathLike | Iterable[PathLike | Sentence], *options: Any) -> Texts:
+    names = (
+        "encoding",
+        "tag_field",
+        "text_field",
+        "tag_names",
+        "read_as",
+        "language",
+        "id_field",
+        "offsets",
+    )
+    return Texts.read(texts, partial(read_corpus, **dict(zip(names, options, strict=True))))
 
 
-def _retrain(model: Model) -> None:
+def _catch_up(space: Workspace) -> None:
+    """A killed command may have left the tagger behind. That stops no other work."""
     try:
-        model.current()
-    except OSError as error:
-        raise OSError(
-            f"the labels are saved, but the tagger could not be ({error}). "
-            "The next command will try again."
-        ) from None
+        if space.encoding.ready(space.ledger):
+            space.save_tagger()
+    except (InputError, OSError) as error:
+        log.warning("The tagger is behind the labels, and cannot be renewed: %s", error)
+
+
+def _describe(space: Workspace, given: Texts) -> None:
+    counts = space.counts()
+    log.info(
+        "%s has %s and %s, and %s set aside for evaluation.\nIts labels are %s.",
+        space.folder.name,
+        *(counted(counts[f"{unit}s"], unit) for unit in ("sentence", "token")),
+        counted(counts["evaluation_sentences"], "sentence"),
+        ", ".join(map(repr, space.ledger.tagset.labels)),
+    )
+    if (share := space.encoded) < 1:
+        log.info("%.0f%% is encoded. select, annotate and serve encode as they go.", 100 * share)
+    if any(sentence.tags for sentence in given.sentences):
+        log.info(NOT_IMPORTED)
+
+
+def _describe_batch(batch: list[Offer], budget: int, unit: Unit, place: str, busy: int) -> None:
+    lengths, reasons = [len(offer.sentence) for offer in batch], [offer.reason for offer in batch]
+    log.info(
+        "Wrote %s sentences (%s tokens) to %s; %s are from the evaluation sample",
+        *(f"{len(batch):,}", f"{sum(lengths):,}", place, reasons.count("evaluation")),
+    )
+    if shared := reasons.count("overlap"):
+        log.info("Another person has %s of them too, so those come without suggestions.", shared)
+    if max(lengths, default=0) > LONG_SENTENCE:
+        log.warning(
+            "One of them has %s tokens. A budget in tokens (--unit tokens) passes over such.",
+            f"{max(lengths):,}",
+        )
+    if spare := budget - (sum(lengths) if unit == "tokens" else len(batch)):
+        log.info("No other sentence is left that fits the last %s %s.", f"{spare:,}", unit)
+    if busy:
+        log.info("Still out from earlier batches: %s. --release puts them back.", f"{busy:,}")

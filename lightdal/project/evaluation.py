@@ -1,35 +1,37 @@
-"""The random sample: how it reaches the annotator, and what it says of the tagger."""
+"""The random sample: how it is drawn, how it reaches people, and what it says of a tagger."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from lightdal.corpus import Floats, Ints, Packed, TagSet
+from lightdal.corpus import Bools, Floats, Ints, Packed, TagSet
 from lightdal.metrics import Scorer
-from lightdal.project.labels import EXPERT, Labels
-from lightdal.project.store import Store
-from lightdal.project.texts import Earlier
+from lightdal.project.answers import EXPERT
+from lightdal.project.ledger import Ledger
 from lightdal.taggers import Lattice
 
 SIZE = 200
 SHARE = 0.25
-"""Of the annotator's work goes to the sample, until all of it is labelled."""
+"""Of the annotators' work goes to the sample, until all of it is labelled."""
 RESAMPLES = 2000
 
 
-def draw(sentences: int, size: int | None, rng: np.random.Generator, earlier: Earlier) -> list[int]:
-    """A random sample, in a random order.
+def share_for(sentences: int, size: int | None) -> float:
+    """The default is a tenth of the text, and `SIZE` at most."""
+    return min(0.1, SIZE / sentences) if size is None else size / sentences
 
-    Each draw that falls in an earlier project's text takes the next of that project's sample, which
-    is as random and may be labelled already. A sentence that a strategy chose is never taken: the
-    score would then be measured on the hardest ones.
+
+def draw(new: range, share: float, rng: np.random.Generator) -> list[tuple[int, float]]:
+    """Each sentence has a random rank between 0 and 1, and those up to `share` are the sample.
+
+    As text is added the share only falls. So the sample stays uniform, keeps the part that was
+    labelled first, and never takes in a sentence that a strategy chose, which would be a hard one.
     """
-    size = max(min(SIZE, sentences // 10), len(earlier.sample)) if size is None else size
-    drawn = rng.permutation(sentences)[:size].tolist()
-    stand_ins = iter([*earlier.sample, *rng.permutation(earlier.untouched).tolist()])
-    taken = (n if n >= len(earlier.sentences) else next(stand_ins, None) for n in drawn)
-    return [number for number in taken if number is not None]
+    order = rng.permutation(len(new))
+    phase = rng.random() if new.start else 1.0  # Or text added in scraps would never be drawn.
+    ranks = (np.arange(len(new)) + phase) / max(len(new), 1)
+    return [(new[i], rank) for i, rank in zip(order, ranks[ranks <= share].tolist(), strict=False)]
 
 
 def due(waiting: Iterable[int], costs: Ints, owed: float, most: int) -> list[int]:
@@ -49,10 +51,10 @@ def due(waiting: Iterable[int], costs: Ints, owed: float, most: int) -> list[int
     return chosen
 
 
-def judges(store: Store, labels: Labels) -> dict[int, Ints]:
-    """The tags of those of the sample that the expert has labelled in full."""
-    found = ((number, labels.current.get(number)) for number in store.sample.tolist())
-    return {n: store.tagset.encode(x.tags) for n, x in found if x and set(x.origins) == {EXPERT}}
+def judges(ledger: Ledger) -> Ints:
+    """Those of the sample that people have labelled in full."""
+    found = ((n, ledger.standing.get(n)) for n in ledger.text.sample.tolist())
+    return np.array([n for n, x in found if x and x.now and set(x.now.origins) == {EXPERT}], int)
 
 
 class BootstrapScore(NamedTuple):
@@ -70,19 +72,35 @@ class Sample:
     """Intervals come from a Bayesian bootstrap over sentences, with the same weights for every
     tagger, so that differences are paired. Half an imaginary hit, miss and false alarm keep an
     interval open when a type has only a few entities, all of them right or all wrong.
+
+    A sentence judges only the labels that it was `checked` for: (sentences, labels).
     """
 
-    def __init__(self, gold: Sequence[Ints], tagset: TagSet) -> None:
-        self.scorer = Scorer(Packed.of(gold), tagset)
-        self.support = self.scorer.counts(np.concatenate(gold)).gold
+    def __init__(self, gold: Sequence[Ints], tagset: TagSet, checked: Bools | None = None) -> None:
+        self.scorer, self.checked = Scorer(Packed.of(gold), tagset), checked
+        self.support = self._counts(np.concatenate(gold))[2].sum(0)
         rng = np.random.default_rng(0)
         self.weights = rng.exponential(size=(RESAMPLES + 1, len(gold))).astype(np.float32)
         self.imagined = rng.gamma(0.5, size=(3, RESAMPLES + 1, 1))
         self.weights[0], self.imagined[:, 0] = 1, 0
 
+    @classmethod
+    def of(cls, ledger: Ledger) -> Self | None:
+        """Of the `judges`, or None while they have no entity."""
+        tagset, given = ledger.tagset, [ledger.labelled[n] for n in judges(ledger).tolist()]
+        if all(set(now.tags) == {"O"} for now in given):
+            return None
+        checked = np.array([[x not in now.unchecked for x in tagset.labels] for now in given])
+        sample = cls([tagset.encode(now.tags) for now in given], tagset, checked)
+        return sample if sample.support.any() else None
+
     def f1(self, lattice: Lattice) -> Floats:
         """(1 + RESAMPLES, labels + 1): each label's F1, and in the last column all together."""
-        counts = self.scorer.counts(lattice.best_tags(), per_sentence=True)
+        counts = self._counts(lattice.best_tags())
         correct, found, gold = (self.weights @ np.c_[x, x.sum(1)] for x in counts)
         hit, miss, false_alarm = self.imagined
         return 2 * (correct + hit) / np.maximum(found + gold + 2 * hit + miss + false_alarm, 1e-9)
+
+    def _counts(self, codes: Ints) -> list[Ints]:
+        counts = self.scorer.counts(codes, per_sentence=True)
+        return [x if self.checked is None else x * self.checked for x in counts]

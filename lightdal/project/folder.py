@@ -13,8 +13,8 @@ from lightdal.errors import InputError
 
 log = logging.getLogger(__name__)
 STORE = "project.db"
-FEATURES = "features.npy"
-DETAIL = "detail.npy"
+BACKUP = "project.format1.db"
+FEATURES = "features"
 TAGGER = "tagger"
 LOCK = ".lock"
 
@@ -24,7 +24,7 @@ def is_project(folder: Path) -> bool:
 
 
 def belongs_to_a_project(path: Path) -> bool:
-    own = (STORE, f"{STORE}-journal", FEATURES, DETAIL, TAGGER, LOCK)
+    own = (STORE, f"{STORE}-journal", BACKUP, FEATURES, TAGGER, LOCK)
     return any(part.name in own and is_project(part.parent) for part in (path, *path.parents))
 
 
@@ -43,19 +43,19 @@ def require_free(folder: Path) -> None:
         raise InputError(f"{folder} is a file: name a folder for the project")
     if is_project(folder):
         raise InputError(
-            f"{folder} is already a project: name another folder. "
-            f"To build on it, list {folder} among the --texts."
+            f"{folder} is already a project: name another folder, or give it more with "
+            "`lightdal add` and `lightdal labels`"
         )
-    for name in (STORE, FEATURES, DETAIL, TAGGER):
+    for name in (STORE, FEATURES, TAGGER):
         if (folder / name).exists():
             raise InputError(f"{folder} already has a {name} in it: name another folder")
 
 
 def unmake(folder: Path) -> None:
     """Take back an `init` that failed, in a folder that `require_free` had passed."""
-    shutil.rmtree(folder / TAGGER, ignore_errors=True)
-    for name in (FEATURES, DETAIL, STORE):
-        (folder / name).unlink(missing_ok=True)
+    for name in (TAGGER, FEATURES):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    (folder / STORE).unlink(missing_ok=True)
 
 
 @contextmanager

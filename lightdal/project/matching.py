@@ -1,14 +1,13 @@
 """Finding a file's rows among the project's sentences, and putting their spans on its tokens."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 import regex
 
-from lightdal.corpus import Row, Sentence, Span, label_spans
+from lightdal.corpus import Bools, Row, Sentence, Span, label_spans
 from lightdal.corpus.limits import brief
 from lightdal.corpus.sentence import Tags
 from lightdal.project.pool import letters, letters_key
@@ -26,27 +25,27 @@ class Match(NamedTuple):
     start: int = 0
 
 
-def matches(store: Store, theirs: Sentence) -> list[Match]:
+def matches(store: Store, active: Bools, theirs: Sentence) -> list[Match]:
     """The row's sentence, or all of its several sentences; nothing if any is unknown.
 
     The text decides. Tools drop ids and make up their own, so an id only breaks a tie.
     """
     text = theirs.layout()[0]
-    if whole := _find(store, text, theirs):
+    if whole := _find(store, active, text, theirs):
         return [whole]
     # The project's text may have been split by any rules, so try each place that could be an end.
     reached: dict[int, list[Match]] = {0: []}
     for end in [*(match.end() for match in MAY_END.finditer(text)), len(text.rstrip())]:
         for start in reversed(list(islice(reversed(reached), OPEN_ENDS))):
-            if match := _find(store, text[start:end], theirs):
+            if match := _find(store, active, text[start:end], theirs):
                 reached[end] = [*reached[start], match._replace(start=start)]
                 break
     return reached.get(len(text.rstrip()), [])
 
 
-def _find(store: Store, text: str, theirs: Sentence) -> Match | None:
+def _find(store: Store, active: Bools, text: str, theirs: Sentence) -> Match | None:
     numbers = store.column("SELECT number FROM sentences WHERE letters = ?", letters_key(text))
-    found = [Match(number, store.sentence(number)) for number in numbers.tolist()]
+    found = [Match(number, store.sentence(number)) for number in numbers.tolist() if active[number]]
     return max(
         (match for match in found if letters(match.sentence.text or "") == letters(text)),
         key=lambda m: (
@@ -58,39 +57,57 @@ def _find(store: Store, text: str, theirs: Sentence) -> Match | None:
     )
 
 
-def moved(row: Row, found: list[Match]) -> Iterator[tuple[Tags, Tags, list[str]]]:
-    """For each match: its tokens' tags, their origins as the row has them, and what was changed."""
+class Moved(NamedTuple):
+    """A row's word on one of our sentences."""
+
+    tags: Tags
+    origins: Tags  # As the row has them.
+    changes: list[str]
+
+
+def moved(row: Row, found: list[Match]) -> list[Moved]:
     theirs = row.sentence
-    tags, origins = theirs.tags or (), theirs.origins or (None,) * len(theirs)
     if len(found) == 1 and found[0].sentence.tokens == theirs.tokens:
-        yield tags, origins, []
-        return
-    text, bounds = theirs.layout()
-    inked, starts, given = _inked(text), [start for start, _ in bounds], theirs.spans()
-    for _, ours, start in found:
-        our_text, our_bounds = ours.layout()
-        here = _inked(our_text)
-        first = bisect_left(inked, start)
-        there = inked[first : first + len(here)]  # The letter here[i] is the row's there[i].
+        return [Moved(theirs.tags or (), theirs.origins or (None,) * len(theirs), [])]
+    row_text = _RowText(theirs)
+    return [row_text.onto(match) for match in found]
+
+
+class _RowText:
+    """Two texts that differ only in white space have the same letters, in the same order."""
+
+    def __init__(self, theirs: Sentence) -> None:
+        self.theirs, self.spans = theirs, theirs.spans()
+        self.text, bounds = theirs.layout()
+        self.inked, self.starts = _inked(self.text), [start for start, _ in bounds]
+
+    def onto(self, match: Match) -> Moved:
+        ours, (text, bounds) = match.sentence, match.sentence.layout()
+        here, first = _inked(text), bisect_left(self.inked, match.start)
+        there = self.inked[first : first + len(here)]  # The letter here[i] is the row's there[i].
+        spans, changes = self._spans(here, there)
+        tagged, adjusted = label_spans(replace(ours, where=self.theirs.where), spans)
+        changes += [change(text, a.given, a.change, a.result) for a in adjusted]
+        first_letters = [there[min(bisect_left(here, a), len(here) - 1)] for a, _ in bounds]
+        sources = [bisect_right(self.starts, letter) - 1 for letter in first_letters]
+        given = self.theirs.tags or ()
+        origins = self.theirs.origins or (None,) * len(given)
+        tags = tuple(
+            None if tag == "O" and given[k] is None else tag
+            for tag, k in zip(tagged.tags or (), sources, strict=True)
+        )
+        return Moved(tags, tuple(origins[k] for k in sources), changes)
+
+    def _spans(self, here: list[int], there: list[int]) -> tuple[list[Span], list[str]]:
+        """Those of the row's that touch our sentence, as offsets into it."""
         spans, changes = [], []
-        for span in given:
+        for span in self.spans:
             i, j = bisect_left(there, span.start), bisect_left(there, span.end)
             if i < j:
                 spans.append(Span(here[i], here[j - 1] + 1, span.label))
                 if span.start < there[0]:
-                    changes.append(change(text, span, "parted where a sentence ends"))
-        tagged, adjusted = label_spans(replace(ours, where=theirs.where), spans)
-        changes += [change(our_text, a.given, a.change, a.result) for a in adjusted]
-        places = [there[min(bisect_left(here, a), len(here) - 1)] for a, _ in our_bounds]
-        sources = [bisect_right(starts, place) - 1 for place in places]
-        yield (
-            tuple(
-                None if tag == "O" and tags[k] is None else tag
-                for tag, k in zip(tagged.tags or (), sources, strict=True)
-            ),
-            tuple(origins[k] for k in sources),
-            changes,
-        )
+                    changes.append(change(self.text, span, "parted where a sentence ends"))
+        return spans, changes
 
 
 def _inked(text: str) -> list[int]:

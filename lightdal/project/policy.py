@@ -14,8 +14,9 @@ STREAM = 5000
 
 
 class PolicyStrategy:
-    def __init__(self, policy: Policy, model: Model) -> None:
-        self.policy, self.model = policy, model
+    def __init__(self, policy: Policy, model: Model, numbers: Ints) -> None:
+        """`numbers` are the project's, of the sentences in the learner's pool."""
+        self.policy, self.model, self.numbers = policy, model, numbers
         self.frozen: Frozen | None = None
 
     def propose(self, learner: Learner, size: int) -> Ints:
@@ -29,7 +30,7 @@ class PolicyStrategy:
 
     def _words(self, inside: Bools) -> Words | None:
         """The other sentences keep their numbers, but have no words."""
-        encoded = self.model.encoded().first
-        words = self.policy.words(encoded.take(np.flatnonzero(inside)), self.model.store.tagset)
-        offsets = offsets_of(encoded.lengths * inside)
+        encoded = self.model.features.raw(self.numbers[inside]).first
+        words = self.policy.words(encoded, self.model.ledger.tagset)
+        offsets = offsets_of(self.model.ledger.text.lengths[self.numbers] * inside)
         return words and words._replace(content=Packed(words.content.values, offsets))

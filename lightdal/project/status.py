@@ -1,91 +1,146 @@
 """How much has been labelled, how good the tagger is, and whether to go on."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 
-from lightdal.corpus import Floats, Ints, Packed
-from lightdal.corpus.sentence import runs
+from lightdal.corpus import Floats
 from lightdal.progress import track
+from lightdal.project.agreement import agreement
+from lightdal.project.answers import EXPERT, GUIDE
 from lightdal.project.evaluation import BootstrapScore, Sample, judges
-from lightdal.project.labels import EXPERT, GUIDE, Labels
+from lightdal.project.forecast import forecast
+from lightdal.project.ledger import Ledger
 from lightdal.project.model import Model
-from lightdal.taggers import Tagger
+from lightdal.taggers import CRFTagger
 
 FORMAT = 1
 CURVE_POINTS = 8
 FEWEST_ENTITIES = 20
+FEWEST_OF_A_LABEL = 3
 WORTHWHILE_GAIN = 0.02
 """In F1, for a doubling of the labels."""
+NO_QUALITY: dict[str, Any] = {
+    "f1": None,
+    "by_type": {},
+    "curve": [],
+    "gain": None,
+    "more_labels_pay": None,
+    "forecast": None,
+    "weakest": [],
+}
+VERDICTS = {
+    True: "More labels still pay.",
+    False: "More labels add little.",
+    None: "The evaluation sample cannot tell yet whether more labels pay.",
+}
 
 
-def status_of(model: Model) -> dict[str, Any]:
-    store, tagger = model.store, model.current()
-    labels, sample = store.labels(), store.sample.tolist()
-    current = labels.current
-    origins = Counter(origin for now in current.values() for origin in now.origins)
-    entities = Counter(kind for now in current.values() for *_, kind in runs(now.tags))
-    gold = judges(store, labels)
+def counts_of(ledger: Ledger) -> dict[str, Any]:
+    """What needs no tagger."""
+    text, labelled, standing = ledger.text, ledger.labelled, ledger.standing
+    origins, entities, unchecked = Counter[str | None](), Counter[str](), Counter[str]()
+    people: defaultdict[str, dict[str, float]] = defaultdict(lambda: defaultdict(int))
+    for each in standing.values():
+        origins.update(each.tally.origins)
+        entities.update(each.tally.entities)
+        unchecked.update(each.tally.unchecked)
+        for name, seconds in each.tally.seconds.items():
+            people[name or ""]["sentences"] += 1
+            people[name or ""]["seconds"] += seconds
     return {
         "format": FORMAT,
-        "sentences": len(store.lengths),
-        "tokens": int(store.lengths.sum()),
-        "labelled_sentences": len(current),
-        "partly_labelled_sentences": sum(not now.complete for now in current.values()),
-        "read_tokens": int(store.lengths[list(current)].sum()),
+        "sentences": int(text.active.sum()),
+        "tokens": int(text.lengths @ text.active),
+        "labelled_sentences": len(labelled),
+        "partly_labelled_sentences": sum(not now.complete for now in labelled.values()),
+        "read_tokens": int(text.lengths[list(labelled)].sum()),
         "expert_labels": origins[EXPERT],
         "guide_labels": origins[GUIDE],
-        "entities": {label: entities[label] for label in store.tagset.labels},
-        "out_sentences": len(store.out(labels)),
-        "skipped_sentences": len(labels.answers) - len(current),
-        "disputed_sentences": sum(map(labels.disputed, current)),
-        "evaluation_sentences": len(sample),
-        "labelled_evaluation_sentences": len(gold),
-        **_quality(model, tagger, labels, gold),
-    }
-
-
-def _quality(model: Model, tagger: Tagger, labels: Labels, gold: dict[int, Ints]) -> dict[str, Any]:
-    tagset = model.store.tagset
-    if not any(codes.any() for codes in gold.values()):
-        return {"f1": None, "by_type": {}, "curve": [], "gain": None, "more_labels_pay": None}
-    sample = Sample(list(gold.values()), tagset)
-    judged = model.delivered_features(np.array(list(gold)))
-    final = sample.f1(tagger.predict(judged))
-    numbers = list(examples := model.examples(labels))
-    curve = {n: sample.f1(each.predict(judged))[:, -1] for n, each in _earlier(model, examples)}
-    curve[len(numbers)] = final[:, -1]
-    half = len(numbers) // 2
-    gain = BootstrapScore.of(curve[len(numbers)] - curve[half]) if half else None
-    return {
-        "f1": _score(final[:, -1], sample.support.sum()),
-        "by_type": {
-            label: _score(final[:, i], sample.support[i]) for i, label in enumerate(tagset.labels)
+        "entities": {label: entities[label] for label in ledger.tagset.labels},
+        "unchecked": {
+            label: unchecked[label] for label in ledger.tagset.labels if unchecked[label]
         },
-        "curve": [
-            {
-                "sentences": count,
-                "tokens": int(model.store.lengths[numbers[:count]].sum()),
-                "queries": sum(labels.current[n].origins.count(EXPERT) for n in numbers[:count]),
-                **_score(draws, sample.support.sum()),
-            }
-            for count, draws in curve.items()
-        ],
-        "gain": gain and gain._asdict(),
-        "more_labels_pay": _verdict(gain) if sample.support.sum() >= FEWEST_ENTITIES else None,
+        "out_sentences": len(ledger.out),
+        "skipped_sentences": len(standing) - len(labelled),
+        "disputed_sentences": sum(bool(each.disputed) for each in standing.values()),
+        "flagged_sentences": len(ledger.notes),
+        "evaluation_sentences": len(text.sample),
+        "labelled_evaluation_sentences": len(judges(ledger)),
+        "seconds": float(sum(person["seconds"] for person in people.values())),
+        "annotators": {name: dict(person) for name, person in sorted(people.items())},
+        "agreement": agreement(ledger),
     }
 
 
-def _earlier(model: Model, examples: dict[int, Ints]) -> Iterator[tuple[int, Tagger]]:
-    """The taggers of the first eighth, quarter, ... of the labels, with how many sentences."""
-    features = model.delivered_features(np.array(list(examples), int))
-    tags = Packed.of(list(examples.values()))
-    counts = sorted({len(tags) * step // CURVE_POINTS for step in range(CURVE_POINTS)})
-    for count in track(counts if model.untrained.pretrained else counts[1:], "Drawing the curve"):
+def score_of(model: Model, tagger: CRFTagger) -> dict[str, Any] | None:
+    if not (sample := Sample.of(model.ledger)):
+        return None
+    judged = model.features.delivered(judges(model.ledger))
+    return _score(sample.f1(tagger.predict(judged))[:, -1], sample.support.sum())
+
+
+def quality_of(model: Model, tagger: CRFTagger) -> dict[str, Any]:
+    ledger, numbers = model.ledger, model.examples.numbers.tolist()
+    if not (sample := Sample.of(ledger)):
+        return NO_QUALITY
+    judged, support = model.features.delivered(judges(ledger)), sample.support.sum()
+    final, curve = sample.f1(tagger.predict(judged)), {}
+    features = model.features.delivered(model.examples.numbers)
+    counts = {len(numbers) * step // CURVE_POINTS for step in range(CURVE_POINTS)}
+    counts -= {len(numbers)} if model.untrained.quick.pretrained else {0, len(numbers)}
+    for count in track(sorted(counts), "Drawing the curve"):
         first = np.arange(count)
-        yield count, model.delivered(features.take(first), tags.take(first).values)
+        earlier = model.delivered_after(model.examples.take(first), features.take(first))
+        curve[count] = sample.f1(earlier.predict(judged))[:, -1]
+    curve[len(numbers)] = final[:, -1]
+    points = [_spent(ledger, numbers[:n]) | _score(draws, support) for n, draws in curve.items()]
+    half, ahead = len(numbers) // 2, None
+    gain = BootstrapScore.of(curve[len(numbers)] - curve[half]) if half else None
+    if half and support >= FEWEST_ENTITIES:
+        by_tokens = {p["tokens"]: x for p, x in zip(points, curve.values(), strict=True)}
+        doubled = {key: 2 * points[-1][key] for key in ("sentences", "tokens")}
+        ahead = doubled | _score(forecast(by_tokens), support)
+    labels = enumerate(ledger.tagset.labels)
+    by_type = {label: _score(final[:, i], sample.support[i]) for i, label in labels}
+    return {
+        "f1": _score(final[:, -1], support),
+        "by_type": by_type,
+        "curve": points,
+        "gain": gain and gain._asdict(),
+        "more_labels_pay": _verdict(gain) if support >= FEWEST_ENTITIES else None,
+        "forecast": ahead,
+        "weakest": _weakest(by_type, float(final[0, -1])),
+    }
+
+
+def advice_on(status: dict[str, Any]) -> str:
+    if status["f1"] is None:
+        reason = "has no labelled entity yet" if status["evaluation_sentences"] else "is empty"
+        said = [f"There is no score: the evaluation sample {reason}."]
+    else:
+        said = [VERDICTS[status["more_labels_pay"]]]
+    if ahead := status["forecast"]:
+        score, low, high = (f"{100 * ahead[key]:.0f}" for key in ("score", "low", "high"))
+        said.append(f"With twice the labels, expect an F1 of about {score} ({low} to {high}).")
+    if status["weakest"]:
+        said.append(f"Weakest: {', '.join(status['weakest'])}.")
+    for label, count in status["unchecked"].items():
+        said.append(f"{count:,} sentences were answered before {label} was added: review them.")
+    if status["disputed_sentences"]:
+        said.append(f"{status['disputed_sentences']:,} sentences are disputed: review them.")
+    return " ".join(said)
+
+
+def _spent(ledger: Ledger, numbers: list[int]) -> dict[str, Any]:
+    tallies = [ledger.standing[number].tally for number in numbers]
+    return {
+        "sentences": len(numbers),
+        "tokens": int(ledger.text.lengths[numbers].sum()),
+        "queries": sum(tally.origins[EXPERT] for tally in tallies),
+        "seconds": float(sum(sum(tally.seconds.values()) for tally in tallies)),
+    }
 
 
 def _score(draws: Floats, support: int) -> dict[str, Any]:
@@ -99,6 +154,16 @@ def _score(draws: Floats, support: int) -> dict[str, Any]:
         "high": max(high, score),
         "support": int(support),
     }
+
+
+def _weakest(by_type: dict[str, dict[str, Any]], overall: float) -> list[str]:
+    """Up to three labels that score below the whole, worst first."""
+    judged = {
+        label: x["score"] for label, x in by_type.items() if x["support"] >= FEWEST_OF_A_LABEL
+    }
+    return sorted((label for label in judged if judged[label] < overall), key=judged.__getitem__)[
+        :3
+    ]
 
 
 def _verdict(gain: BootstrapScore | None) -> bool | None:

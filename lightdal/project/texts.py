@@ -1,80 +1,87 @@
-"""What a new project is made of: files, sentences, and perhaps an earlier project."""
+"""Text on its way into a project: read, stored, and given its share of the evaluation sample."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
-from lightdal.corpus import Sentence, TagSet
+import numpy as np
+
+from lightdal.corpus import Ints, Sentence
 from lightdal.corpus.folders import files_under
 from lightdal.corpus.names import on_disk
-from lightdal.corpus.sentence import runs
 from lightdal.errors import InputError
+from lightdal.project import evaluation
 from lightdal.project.files import digest, name_of
 from lightdal.project.folder import is_project
-from lightdal.project.store import Tables, open_store
+from lightdal.project.history import add_event, counted
+from lightdal.project.labelset import Edit
+from lightdal.project.ledger import Ledger
+from lightdal.project.pool import distinct, store_sentences
+from lightdal.project.store import Store
 from lightdal.storage import PathLike
 
-
-@dataclass
-class Earlier:
-    """The project that a new one builds on. Its sentences come first, and so keep their numbers."""
-
-    sentences: list[Sentence] = field(default_factory=list)
-    sample: list[int] = field(default_factory=list)
-    untouched: list[int] = field(default_factory=list)  # Never sampled, sent out or answered.
-    history: Tables = field(default_factory=dict)
-    labels: tuple[str, ...] = ()
-    encoder: str | None = None
+Given = PathLike | Iterable[PathLike | Sentence]
 
 
 @dataclass
 class Texts:
     sentences: list[Sentence] = field(default_factory=list)
     files: list[tuple[str, str | None]] = field(default_factory=list)  # Names and digests.
-    earlier: Earlier = field(default_factory=Earlier)
+    projects: list[Path] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, given: Given, read: Callable[[PathLike], Sequence[Sentence]]) -> "Texts":
+        texts = cls()
+        for text in [given] if isinstance(given, str | os.PathLike) else given:
+            if isinstance(text, Sentence):
+                texts.sentences.append(text)
+            elif not isinstance(text, str | os.PathLike):
+                raise InputError(f"a text is a path or a Sentence, not a {type(text).__name__}")
+            elif (path := on_disk(os.fspath(text))) and is_project(path):
+                texts.projects.append(path)
+            else:
+                texts.sentences += read(text)
+                texts.files += [(name_of(f), digest(f)) for f in files_under(path)] if path else []
+        return texts
 
 
-def read_texts(
-    given: PathLike | Iterable[PathLike | Sentence],
-    read: Callable[[PathLike], Sequence[Sentence]],
-    tagset: TagSet,
-) -> Texts:
-    texts = Texts()
-    for text in [given] if isinstance(given, str | os.PathLike) else given:
-        if isinstance(text, Sentence):
-            texts.sentences.append(text)
-        elif (path := on_disk(os.fspath(text))) and is_project(path):
-            _build_on(path, texts, tagset)
-        else:
-            texts.sentences += read(text)
-            texts.files += [(name_of(f), digest(f)) for f in files_under(path)] if path else []
-    return texts
-
-
-def _build_on(folder: Path, texts: Texts, tagset: TagSet) -> None:
-    if texts.earlier.sentences:
+def add_texts(
+    store: Store,
+    ledger: Ledger,
+    texts: Texts,
+    kind: Literal["init", "add"],
+    *,
+    wait: bool,
+    labels: Edit | None = None,
+    annotator: str | None = None,
+) -> int | None:
+    """Within a transaction. The event's number, or None if the project has all the sentences."""
+    sentences, old = distinct(texts.sentences), ledger.text
+    numbers, new = store_sentences(store, sentences)
+    back = int((~old.active[numbers[numbers < new.start]]).sum())
+    if not (count := len(new) + back):
+        return None
+    total, size = int(old.active.sum()) + count, store.setting("sample_size")
+    if kind == "init" and (size or 0) >= total:
         raise InputError(
-            f"{folder} is a second project among the texts, and only one can be built on: "
-            "export its labels, list that file in its place, and then teach it"
+            f"--evaluation {size} would leave none of the {total:,} sentences to learn from: "
+            "choose a smaller sample"
         )
-    with open_store(folder) as store, store.transaction("DEFERRED"):
-        answers = store.labels().answers
-        used = {
-            kind for given in answers.values() for a in given for *_, kind in runs(a.tags or ())
-        }
-        if missing := sorted(used - set(tagset.labels)):
-            raise InputError(
-                f"{folder} has answers with {', '.join(missing)}, which --labels must list too"
-            )
-        numbers, sample = range(len(store.lengths)), store.sample.tolist()
-        touched = {*sample, *answers, *store.column("SELECT sentence FROM sent").tolist()}
-        texts.files += store.setting("texts")
-        texts.earlier = Earlier(
-            [store.sentence(number) for number in numbers],
-            sample,
-            [number for number in numbers if number not in touched],
-            store.history(),
-            store.tagset.labels,
-            store.setting("encoder"),
-        )
+    share = min(old.share, evaluation.share_for(total, size))
+    rng = np.random.default_rng([store.setting("seed"), 0, *[new.start] * bool(new.start)])
+    store.insert("sample", evaluation.draw(new, share, rng))
+    detail = {"sentences": _ranges(numbers), "share": share, "files": texts.files, "wait": wait}
+    summary = counted(count, "sentence")
+    if merged := len(texts.sentences) - count:
+        summary += f" ({counted(merged, 'duplicate')} merged)"
+    if labels:
+        detail["labels"] = labels
+        summary += f", and the labels {', '.join(labels['add'].values())}"
+    return add_event(store, kind, summary, detail, annotator=annotator)
+
+
+def _ranges(numbers: Ints) -> list[tuple[int, int]]:
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+    return [(int(run[0]), int(run[-1]) + 1) for run in runs]

@@ -1,5 +1,6 @@
 """Batches without near-copies, whatever the strategy."""
 
+import copy
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -34,39 +35,51 @@ def _alike(sketches: Sketches, one: Sketches) -> Bools:
     return (sketches == one).sum(1, np.uint8) >= ALIKE * HASHES
 
 
-class _Varied:
-    """A strategy's proposal, less whatever resembles a sentence ahead of it."""
+class Varied:
+    """A strategy's proposals, less whatever resembles a sentence ahead of it. It spends all that
+    is left of the budget, and copies get only what nothing else can use.
+    """
 
     def __init__(self, strategy: Strategy, sketches: Sketches) -> None:
         self.strategy = strategy
         self.sketches = sketches
 
-    def propose(self, learner: Learner, size: int) -> list[int]:
+    def propose(self, learner: Learner, size: int) -> Ints:
+        if learner.costs[learner.candidates()].sum() <= learner.left:
+            return learner.candidates()
+        chosen, copies, rest = np.empty(0, np.int64), np.empty(0, np.int64), learner
+        while len(ids := self._distinct(rest)):
+            chosen = np.concatenate([chosen, ids])
+            rest = learner.expecting(chosen)
+            others = rest.candidates()
+            columns = np.asfortranarray(self.sketches[others])  # Summing is five times faster so.
+            found = [others[_alike(columns, self.sketches[number])] for number in ids]
+            rest = without(rest, copies := np.concatenate([copies, *found]))
+        rest = learner.expecting(chosen)
+        return np.concatenate([chosen, query(rest, self.strategy, _size(rest))])
+
+    def _distinct(self, learner: Learner) -> Ints:
         chosen, left = list[int](), learner.left
-        for number in np.ravel(self.strategy.propose(learner, size)).tolist():
+        proposed = self.strategy.propose(learner, _size(learner)) if _any_fits(learner) else ()
+        for number in np.ravel(proposed).tolist():
             cost = learner.costs[number]
             if cost <= left and not _alike(self.sketches[chosen], self.sketches[number]).any():
                 chosen.append(number)
                 if not (left := left - cost):
                     break
-        return chosen
+        return np.array(chosen, np.int64)
 
 
-def varied_batch(learner: Learner, strategy: Strategy, sketches: Sketches) -> Ints:
-    """Spend what is left of the learner's budget. Copies get only what nothing else can use."""
-    if learner.costs[learner.candidates()].sum() <= learner.left:
-        return learner.candidates()
-    chosen, was_available = np.empty(0, np.int64), learner.available.copy()
-    while len(ids := query(learner, _Varied(strategy, sketches), _size(learner))):
-        chosen = np.concatenate([chosen, ids])
-        learner.left -= int(learner.costs[ids].sum())
-        others = learner.candidates()
-        columns = np.asfortranarray(sketches[others])  # Summing them is five times faster.
-        for number in ids:
-            learner.available[others[_alike(columns, sketches[number])]] = False
-    learner.available = was_available
-    learner.available[chosen] = False
-    return np.concatenate([chosen, query(learner, strategy, _size(learner))])
+def without(learner: Learner, ids: Ints) -> Learner:
+    """A view in which these sentences cannot be chosen."""
+    view = copy.copy(learner)
+    view.available = learner.available.copy()
+    view.available[ids] = False
+    return view
+
+
+def _any_fits(learner: Learner) -> bool:
+    return bool((learner.costs[learner.available] <= learner.left).any())
 
 
 def _size(learner: Learner) -> int:

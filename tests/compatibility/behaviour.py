@@ -22,7 +22,8 @@ from lightdal.active import Budget, Learner
 from lightdal.cli import main
 from lightdal.encoders import cached_features, cached_views
 from lightdal.pal.policy import load_policy
-from lightdal.project.store import open_store
+from lightdal.project import Workspace
+from lightdal.project.guides import guide_tags
 from lightdal.ranker import load_ranker
 from lightdal.report import Results, curve_area, write_report
 
@@ -73,14 +74,17 @@ def ranker(folder):
 def project():
     opened = Project("project")
     found = {"status": counts(opened), "tagger": tagger("project/tagger")}
+    found["history"] = [change["summary"] for change in opened.history()]
     opened.export("labels.jsonl")
     found["labels"] = [
         {"id": s.id, "text": s.text, "tags": joined([s.tags]), "origins": joined([s.origins])}
         for s in read_corpus("labels.jsonl")
     ]
-    with open_store(opened.folder) as store:
-        found["evaluation"] = store.sample.tolist()
-        found["guide"] = joined([store.guide.values])
+    with Workspace(opened) as space:
+        store, ledger = space.store, space.ledger
+        found["evaluation"] = ledger.text.sample.tolist()
+        guessed = guide_tags(store, ledger, store.words(np.flatnonzero(ledger.text.active)))
+        found["guide"] = joined([ledger.tagset.encode(tag for tags in guessed for tag in tags)])
     out = {sentence.tokens for sentence in read_corpus("out.conll")}
     again = [s.text for s in opened.select(100, "next.jsonl") if s.tokens in out]
     unread, read = (opened.teach("out.conll", confirmed=flag).added for flag in (False, True))

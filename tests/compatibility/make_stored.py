@@ -10,7 +10,6 @@ import shutil
 import string
 import sys
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
 from importlib.metadata import version
 from pathlib import Path
@@ -27,9 +26,7 @@ from lightdal import DifferenceModule, Project, Sentence, TaggerModule, read_cor
 from lightdal.cli import main
 from lightdal.corpus import sample, write_corpus
 from lightdal.encoders import detail
-from lightdal.project.model import Model
-from lightdal.project.session import Session
-from lightdal.project.store import open_store
+from lightdal.project import Workspace
 
 from . import behaviour
 
@@ -144,14 +141,19 @@ def make_project():
     partial = Sentence(tokens, (*tags, None), origins=(*origins, None))
     write_corpus([partial], "jsonl", "../partial.jsonl")
     project.teach("../partial.jsonl")
-    with open_store(project.folder) as store, ThreadPoolExecutor(1) as worker:
-        session = Session(Model(store), worker)
-        session.skip()
-        for _ in range(40):
-            session.answer(gold[session.prompt.sentence.tokens][session.prompt.position])
-        session.undo()
+    project.add([Sentence(["On", "3", "May", "."])])
+    project.labels(add="DATE,SPARE", rename={"MISC": "OTHER"}, describe={"DATE": "Days"})
+    project.labels(rename={"OTHER": "MISC"}, drop="SPARE")
+    with Workspace(project) as space:
+        skipped, disputed = (offer.sentence for offer in space.next_batch(2, annotator="ana"))
+        space.submit(Sentence(skipped.tokens), annotator="ana", seconds=2.5)
+        for name, tag in ("ana", "O"), ("bo", "B-DATE"), ("cy", "B-PER"):
+            space.submit(Sentence(disputed.tokens, [tag] * len(disputed)), annotator=name)
+        space.undo()
+        space.flag(disputed.id, "Is this a date?")
     project.select(5, "out.conll")
     kinds = ("guide_labels", "partly_labelled_sentences", "skipped_sentences", "out_sentences")
+    kinds += ("disputed_sentences", "flagged_sentences", "unchecked")
     assert all(map(project.status().get, kinds)), project.status()
 
 

@@ -22,6 +22,9 @@ from lightdal.corpus import FORMATS, catalogue, sample
 from lightdal.jobs.simulation import STRATEGIES
 from lightdal.metrics import Summary, TypeScore
 from lightdal.project import Lesson
+from lightdal.project.history import Change
+from lightdal.project.offers import Offer
+from lightdal.project.search import Hit
 from lightdal.report.statistics import Estimate
 from lightdal.taggers import TextTagger
 
@@ -37,6 +40,9 @@ SPECIAL_METHODS = ("__init__", "__len__", "__iter__", "__getitem__")
 RETURNED = {
     "lightdal.load_tagger()": TextTagger,
     "lightdal.Project.teach()": Lesson,
+    "lightdal.Workspace.next_batch()[]": Offer,
+    "lightdal.Workspace.search()[]": Hit,
+    "lightdal.Workspace.history()[]": Change,
     "lightdal.metrics.summarise()": Summary,
     "lightdal.metrics.summarise().by_type[]": TypeScore,
     "lightdal.report.estimate()": Estimate,
@@ -56,6 +62,10 @@ ONLY = {
     "TaggerDataModule": "__init__",
     "TaggerModule": "__init__ forward save_tagger",
     "TransferDataModule": "__init__",
+    "Workspace": "__init__ close next_batch submit undo history search status",
+    "Offer": "sentence reason source",
+    "Hit": "sentence start end",
+    "Change": "id kind time annotator summary undone",
     "Learner": "pool tagger labelled tags rng left costs informed candidates",
     "Packed": "__init__ __len__ __getitem__ values offsets lengths take",
     "TagSet": "__len__ labels scheme names encode decode",

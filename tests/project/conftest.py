@@ -1,20 +1,20 @@
 import json
 import os
-import re
 import select
 import shutil
 import signal
 import subprocess
 import sys
 
+import pyte
 import pytest
 
 from lightdal.corpus import Sentence
 from lightdal.corpus.sample import generate
-from lightdal.project import Project
+from lightdal.project import Project, Workspace
 
 LABELS = "PER,LOC,ORG,MISC"
-ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+DRAWN = b"\x1b[?7h\x1b[0m"
 
 
 @pytest.fixture(scope="session")
@@ -33,6 +33,23 @@ def pristine(tmp_path_factory, gold):
 @pytest.fixture
 def project(pristine, tmp_path):
     return Project(shutil.copytree(pristine, tmp_path / "project"))
+
+
+@pytest.fixture
+def space(project):
+    with Workspace(project) as opened:
+        yield opened
+
+
+@pytest.fixture
+def sample_of():
+    """A project's evaluation sample, in its order."""
+
+    def sentences(project):
+        with Workspace(project) as space:
+            return space.store.sentences(space.ledger.text.sample)
+
+    return sentences
 
 
 @pytest.fixture
@@ -78,41 +95,48 @@ def label_round(gold, jsonl, tmp_path):
 
 
 class Terminal:
-    """`lightdal annotate` on a pseudo-terminal. `screen` is the last question, without styles."""
+    """`lightdal annotate` on a pseudo-terminal. `screen` is what a person would see."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, *options):
+        import termios
+
         self.master, slave = os.openpty()
+        termios.tcsetwinsize(slave, (40, 400))
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "lightdal", "annotate", folder],
+            [sys.executable, "-m", "lightdal", "annotate", folder, *options],
             stdin=slave,
             stdout=slave,
             stderr=slave,
-            env=os.environ | {"TERM": "xterm", "COLUMNS": "500", "PYTHONUTF8": "1"},
+            env=os.environ | {"TERM": "xterm", "PYTHONUTF8": "1"},
             # A shell's background job ignores Ctrl-C, and so would its children.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         os.close(slave)
-        self.raw = b""
-        self.read()
+        self.raw, self.display = b"", pyte.Screen(400, 40)
+        self.stream = pyte.ByteStream(self.display)
+        self.read("Enter for")
 
-    def read(self):
-        """Up to the next prompt, or to the end."""
-        start = len(self.raw)
-        self.screen = ""
-        while not re.search(r"Enter for .* >\s*$", self.screen):
-            assert select.select([self.master], [], [], 300)[0], self.screen
+    @property
+    def screen(self):
+        return "\n".join(line.rstrip() for line in self.display.display).strip()
+
+    def read(self, awaited=None):
+        """Until that shows on a screen that is drawn to its end, or the command has ended."""
+        while not (awaited and awaited in self.screen and self.raw.endswith(DRAWN)):
+            assert select.select([self.master], [], [], 120)[0], self.screen
             try:
-                self.raw += (more := os.read(self.master, 1 << 16))
+                more = os.read(self.master, 1 << 16)
             except OSError:
                 more = b""
-            self.screen = ESCAPES.sub("", self.raw[start:].decode(errors="replace"))
             if not more:
                 break
+            self.raw += more
+            self.stream.feed(more)
         return self.screen
 
-    def press(self, key):
-        os.write(self.master, key.encode())
-        return self.read()
+    def press(self, keys, awaited=None):
+        os.write(self.master, keys.encode())
+        return self.read(awaited)
 
     def quit(self):
         self.press("q")
@@ -125,8 +149,8 @@ def terminal():
         pytest.skip("needs a pseudo-terminal")
     opened = []
 
-    def start(project):
-        opened.append(Terminal(project.folder))
+    def start(project, *options):
+        opened.append(Terminal(project.folder, *options))
         return opened[-1]
 
     yield start

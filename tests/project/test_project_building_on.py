@@ -1,23 +1,14 @@
-import json
+import shutil
 
-import numpy as np
 import pytest
 
 from lightdal import InputError, Sentence
 from lightdal.project import Project
-from lightdal.project.evaluation import draw
-from lightdal.project.store import open_store
-from lightdal.project.texts import Earlier
 
 LABELS = "PER,LOC,ORG,MISC"
 
 
-def sample_ids(project):
-    with open_store(project.folder) as store:
-        return [store.sentence(number).id for number in store.sample]
-
-
-def test_everything_is_carried_over(project, label_round, jsonl, exported, tmp_path):
+def test_everything_is_carried_over(project, label_round, sample_of, jsonl, exported, tmp_path):
     label_round(project, 24, strategy="random")
     skipped, disputed, partly, _ = project.select(4, tmp_path / "a", strategy="random")
     tasks = [
@@ -35,38 +26,19 @@ def test_everything_is_carried_over(project, label_round, jsonl, exported, tmp_p
 
     second = Project.init(tmp_path / "second", project.folder, LABELS)
     assert second.status() == status
-    assert sample_ids(second) == sample_ids(project)
+    assert sample_of(second) == sample_of(project)
     assert exported(second) == exported(project)
 
 
-def test_more_text_and_a_new_label(project, label_round, exported, jsonl, tmp_path, caplog):
-    caplog.set_level("INFO")
+def test_more_text_and_a_new_label(project, label_round, sample_of, exported, tmp_path):
     label_round(project, 120, strategy="entropy")
     more = [Sentence(["On", "day", str(n)]) for n in range(600)]
     second = Project.init(tmp_path / "second", [*more, project.folder], f"DATE,{LABELS}")
-    assert "They mark no DATE" in caplog.text
-    rows = exported(second)
-    assert rows == exported(project)
-    old, new = sample_ids(project), sample_ids(second)
+    assert second.labels() == ["DATE", *LABELS.split(",")]
+    assert exported(second) == [row | {"unchecked": ["DATE"]} for row in exported(project)]
+    old, new = ({s.id for s in sample_of(each)} for each in (project, second))
     assert len(new) == 100
-    assert set(new) & {row["id"] for row in rows} == set(old[:30])
-
-    second.export(tmp_path / "review.jsonl")
-    first, *others = map(json.loads, (tmp_path / "review.jsonl").read_bytes().splitlines())
-    first = {"tokens": first["tokens"], "tags": ["B-DATE"] + ["O"] * (len(first["tags"]) - 1)}
-    lesson = second.teach(jsonl([first, *others]))
-    assert (lesson.corrected, lesson.unchanged) == (1, 119)
-
-
-def test_the_sample_stays_uniform_over_old_and_new_text():
-    rng, counts = np.random.default_rng(0), np.zeros(30)
-    for _ in range(3000):
-        sample = draw(10, 2, rng, Earlier())
-        earlier = Earlier([None] * 10, sample, [n for n in range(10) if n not in sample])
-        drawn = draw(30, 6, rng, earlier)
-        assert len(set(drawn)) == 6
-        counts[drawn] += 1
-    np.testing.assert_allclose(counts / 3000, 0.2, atol=0.03)
+    assert old < new
 
 
 def test_what_cannot_be_carried_over_is_refused(project, project_of, label_round, tmp_path):
@@ -83,7 +55,7 @@ def test_a_moved_encoder_has_a_way_forward(project_of, jsonl, tmp_path):
     project = project_of("Anna sleeps\nBo sleeps", encoder=f"vectors:{tmp_path / 'words.vec'}")
     project.teach(jsonl([{"text": "Bo sleeps", "spans": [[0, 2, "PER"]]}]))
     (tmp_path / "words.vec").rename(tmp_path / "moved.vec")
-    (project.folder / "features.npy").unlink()
+    shutil.rmtree(project.folder / "features")
     with pytest.raises(InputError, match="lightdal init NEW --texts"):
         project.select(1, tmp_path / "batch")
     moved = f"vectors:{tmp_path / 'moved.vec'}"

@@ -21,7 +21,7 @@ def test_the_walk_through_runs_as_written(tmp_path, monkeypatch, terminal):
             commands.add(command)
             if command == "annotate":
                 sitting = terminal(Project(*arguments))
-                sitting.press("\r")
+                sitting.press("\r", "Saved 1")
                 sitting.quit()
             else:
                 assert main([command, *arguments]) == 0

@@ -7,7 +7,7 @@ import pytest
 from lightdal import InputError, Sentence, load_tagger
 from lightdal.cli import main
 from lightdal.project import Project
-from lightdal.project.model import Model
+from lightdal.project.features import Files
 
 TEXT = "Anna sleeps.\nBo eats.\nCy runs."
 ANNA = {"text": "Anna sleeps.", "spans": [[0, 4, "PER"]]}
@@ -82,10 +82,10 @@ def test_another_projects_tagger_is_replaced(small, jsonl, tmp_path):
 
 def test_init_leaves_a_namesake_of_its_files_alone(project_of, tmp_path):
     (tmp_path / "mine").mkdir()
-    (tmp_path / "mine/features.npy").write_text("mine")
+    (tmp_path / "mine/features").write_text("mine")
     with pytest.raises(InputError, match="already has a features"):
         project_of(TEXT, "mine")
-    assert (tmp_path / "mine/features.npy").read_text() == "mine"
+    assert (tmp_path / "mine/features").read_text() == "mine"
 
 
 @pytest.mark.parametrize(
@@ -104,9 +104,11 @@ def test_ctrl_c_late_in_init_says_how_to_go_on(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "raw.txt").write_text(TEXT)
     with monkeypatch.context() as patch:
-        patch.setattr(Model, "save_features", interrupted)
+        patch.setattr(Files, "append", interrupted)
         assert main(["init", "p", "--texts", "raw.txt", "--labels", "A", "--encoder=hashed"]) == 130
-    assert "go on with select" in capsys.readouterr().err
+    assert "same command" in capsys.readouterr().err
+    assert main(["init", "p", "--texts", "raw.txt", "--labels", "B", "--encoder=hashed"]) == 2
+    assert main(["init", "p", "--texts", "raw.txt", "--labels", "A", "--encoder=hashed"]) == 0
     assert len(Project("p").select(2, "batch")) == 2
 
 

@@ -95,13 +95,16 @@ def test_the_store_alone_rebuilds_everything(project, label_round, tmp_path, mon
     np.testing.assert_array_equal(ours.model.weights, theirs.model.weights)
 
 
-@pytest.mark.parametrize("name", ["features.npy", "tagger/tagger.safetensors"])
+@pytest.mark.parametrize(
+    "name", ["features/*.small", "features/*.ready", "tagger/tagger.safetensors"]
+)
 def test_truncated_derived_files_are_rebuilt(project, label_round, name):
     label_round(project, 12)
-    whole = (project.folder / name).read_bytes()
-    (project.folder / name).write_bytes(whole[: len(whole) // 2])
+    (path,) = project.folder.glob(name)
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) // 2])
     project.select(1, project.folder / "next.jsonl")
-    assert (project.folder / name).read_bytes() == whole
+    assert path.read_bytes() == whole
 
 
 def test_rows_cannot_be_changed_and_newer_formats_are_refused(project, label_round):
@@ -111,7 +114,7 @@ def test_rows_cannot_be_changed_and_newer_formats_are_refused(project, label_rou
             with pytest.raises(sqlite3.IntegrityError, match="only ever added"):
                 db.execute(statement)
         db.rollback()
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     with pytest.raises(InputError, match="upgrade lightdal"):
         Project(project.folder)
 

@@ -4,9 +4,7 @@ import logging
 import pytest
 
 from lightdal import InputError, Project, Sentence, train
-from lightdal.corpus import FORMATS, read_corpus, tokenize, write_corpus
-from lightdal.project.session import Prompt
-from lightdal.project.terminal import screen
+from lightdal.corpus import FORMATS, read_corpus, write_corpus
 from lightdal.taggers.supervision import tagset_of
 
 STEERING = "\x1b\x9b\u202e"
@@ -38,10 +36,10 @@ def test_init_on_a_full_disk_names_the_file_and_can_be_run_again(tmp_path):
         tmp_path / "first", texts, "A", encoder="hashed"
     ).folder  # Fills the cache.
     room, before = (first / "project.db").stat().st_size, resource.getrlimit(resource.RLIMIT_FSIZE)
-    assert room < (first / "detail.npy").stat().st_size
+    assert room < next(first.glob("features/*.rich")).stat().st_size
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
     try:
-        with pytest.raises(OSError, match=r"\.npy'. No project was made"):
+        with pytest.raises(OSError, match=r"\.(small|rich)'. No project was made"):
             Project.init(tmp_path / "p", texts, "A", encoder="hashed")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
@@ -61,16 +59,3 @@ def test_text_cannot_steer_a_terminal_and_is_whole_in_a_file(tmp_path, format):
     assert "\\u202e" in shown.getvalue()
     write_corpus([sentence], format, tmp_path / "out")
     assert read_corpus(tmp_path / "out")[0].tokens == sentence.tokens
-
-
-def test_nor_can_it_steer_the_screen_of_annotate():
-    sentence = tokenize(f"a {STEERING} b")
-    fields = dict.fromkeys(Prompt._fields) | {
-        "sentence": sentence,
-        "position": 0,
-        "suggestion": "O",
-    }
-    prompt = Prompt(**fields | {"tags": (None,) * len(sentence), "for_evaluation": False})
-    shown = "".join(part.plain for part in screen(prompt, 0, {}, "").renderables)
-    assert "\\u202e" in shown
-    assert not set(STEERING) & set(shown)

@@ -7,17 +7,11 @@ import numpy as np
 import pytest
 
 from lightdal import InputError, load_tagger
-from lightdal.active import Budget
+from lightdal.active import Budget, query
 from lightdal.corpus import FORMATS
 from lightdal.experiment.strategies import NAMES
 from lightdal.project import Project
-from lightdal.project.store import open_store
-from lightdal.project.variety import HASHES, sketch, varied_batch
-
-
-def sample_ids(project):
-    with open_store(project.folder) as store:
-        return [store.sentence(number).id for number in store.sample]
+from lightdal.project.variety import HASHES, Varied, sketch
 
 
 @pytest.mark.parametrize("strategy", NAMES)
@@ -43,8 +37,8 @@ def test_a_large_budget_takes_what_remains_and_says_so(project, tmp_path, caplog
 
 
 @pytest.mark.parametrize(("budget", "batches"), [(1, 8), (20, 2)])
-def test_the_sample_gets_a_quarter_in_its_own_order(project, tmp_path, budget, batches):
-    sample = sample_ids(project)
+def test_the_sample_gets_a_quarter_in_its_own_order(project, sample_of, tmp_path, budget, batches):
+    sample = [s.id for s in sample_of(project)]
     sent = {
         s.id
         for _ in range(batches)
@@ -54,9 +48,11 @@ def test_the_sample_gets_a_quarter_in_its_own_order(project, tmp_path, budget, b
     assert sent & set(sample) == set(sample[: budget * batches // 4])
 
 
-def test_suggestions_are_the_taggers_and_spare_the_sample(project, label_round, tmp_path):
+def test_suggestions_are_the_taggers_and_spare_the_sample(
+    project, label_round, sample_of, tmp_path
+):
     label_round(project, 40, strategy="random")
-    batch, sample = project.select(20, tmp_path / "a.jsonl"), sample_ids(project)
+    batch, sample = project.select(20, tmp_path / "a.jsonl"), [s.id for s in sample_of(project)]
     assert [s.tags is None for s in batch] == [s.id in sample for s in batch]
     suggested = [s for s in batch if s.tags]
     assert any(s.spans() for s in suggested)
@@ -106,7 +102,7 @@ def test_a_strategy_that_proposes_only_copies_still_fills_the_batch(small_task):
     learner, _ = small_task.start(Budget(3), np.random.default_rng(0))
     texts = [["abcdefghij"[n // 5 % 10]] for n in range(len(learner.pool))]
     sketches = np.array([list(sketch(words)) for words in texts], np.uint8)
-    assert varied_batch(learner, OneAtATime(), sketches).tolist() == [0, 5, 10]
+    assert query(learner, Varied(OneAtATime(), sketches), 3).tolist() == [0, 5, 10]
 
 
 def test_sketches_estimate_the_share_of_common_words():

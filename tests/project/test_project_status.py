@@ -4,17 +4,16 @@ import numpy as np
 import pytest
 from seqeval.metrics import classification_report
 
-from lightdal import load_tagger
+from lightdal import Workspace, load_tagger
 from lightdal.cli import main
 from lightdal.corpus import Packed, TagSet
 from lightdal.project.evaluation import BootstrapScore, Sample
-from lightdal.project.store import open_store
 from lightdal.taggers import Lattice
 
 
 def split(project, gold):
-    with open_store(project.folder) as store:
-        sample = [store.sentence(number).tokens for number in store.sample]
+    with Workspace(project) as space:
+        sample = space.store.words(space.ledger.text.sample)
     return sample, [tokens for tokens in gold if tokens not in sample]
 
 

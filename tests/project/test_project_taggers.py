@@ -10,7 +10,7 @@ import pytest
 from lightdal import InputError, Project, Sentence, load_tagger, read_corpus, train
 from lightdal.cli import main
 from lightdal.metrics import summarise
-from lightdal.project.store import open_store
+from lightdal.project import Workspace, evaluation
 
 SAMPLE = read_corpus("sample/en")
 TEXTS = [Sentence(s.tokens) for s in SAMPLE.train[:80]]
@@ -52,9 +52,8 @@ def test_the_shipped_tagger_is_not_forced_on_another_encoder(tmp_path):
 def test_status_train_and_the_folder_agree_on_a_good_tagger(project, label_round, gold, capsys):
     label_round(project, 80)
     own, out = load_tagger(project.folder / "tagger"), project.folder.with_name("out")
-    with open_store(project.folder) as store:
-        done = store.labels().current
-        judges = [store.sentence(n).tokens for n in store.sample.tolist() if n in done]
+    with Workspace(project) as space:
+        judges = space.store.words(evaluation.judges(space.ledger))
     true = summarise([gold[words] for words in judges], [s.tags for s in own.tag(judges)]).score
     assert own.good is not None
     assert project.status()["f1"]["score"] == pytest.approx(true, abs=1e-6)
@@ -83,7 +82,7 @@ def test_a_project_of_version_0_1_can_deliver_a_good_tagger(tmp_path):
 
 def test_lost_rich_features_are_rebuilt(project, label_round):
     label_round(project, 20)
-    before, path = project.status(), project.folder / "detail.npy"
+    before, path = project.status(), next(project.folder.glob("features/*.rich"))
     content = path.read_bytes()
     path.write_bytes(content[:999])
     assert project.status() == before

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from lightdal import InputError, load_tagger, read_corpus
 from lightdal.cli import main
 from lightdal.corpus import FORMATS
-from lightdal.project.labels import Answer, overlaid
+from lightdal.project.answers import Answer, overlaid
 
 ANNA, BO, CY = "Anna Berg lives in Oslo.", "😀 Bo flew to Rome.", "It rained."
 
@@ -132,8 +132,7 @@ def test_disagreements_are_reported_once_and_the_latest_is_kept(small, jsonl, en
     late = annotation("bob", (0, 9, "ORG"), (19, 23, "LOC"), updated_at="2024-01-02")
     export = jsonl([task(CY, annotation("ann"), annotation("bob")), task(ANNA, late, early)])
     assert small.teach(export).disagreements == [
-        f"{export}:2: annotator ann has PER 'Anna Berg'; annotator bob has ORG 'Anna Berg'. "
-        "Kept the latest: ORG 'Anna Berg'."
+        f"{export}:2: annotator ann has PER 'Anna Berg'; annotator bob has ORG 'Anna Berg'"
     ]
     assert small.teach(export).disagreements == []
     assert small.status()["disputed_sentences"] == 1

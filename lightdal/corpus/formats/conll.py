@@ -194,7 +194,7 @@ def _unquoted(source: Source, blocks: list[Block]) -> list[Block]:
 
 def write(sentences: Iterable[Outgoing]) -> Iterator[str]:
     """Comments carry a batch's ids and marks. Labels go without, since many programs take none."""
-    for sentence, suggested_by in sentences:
+    for sentence, suggested_by, _ in sentences:
         tags = sentence.tags or (("O",) * len(sentence) if suggested_by else None)
         cells = [*sentence.tokens, *map(str, tags or ()), str(sentence.id) if suggested_by else ""]
         if UNWRITABLE.search(" ".join(cells)):

@@ -19,7 +19,9 @@ ABSENT = {
 
 
 def write(sentences: Iterable[Outgoing]) -> Iterator[str]:
-    for sentence, suggested_by in sentences:
+    sentences = list(sentences)
+    lacking = {key: type(value)() for *_, about in sentences for key, value in about.items()}
+    for sentence, suggested_by, about in sentences:
         text = sentence.layout()[0]
         wide = [match.start() for match in ASTRAL.finditer(text)]
         spans = [
@@ -27,6 +29,7 @@ def write(sentences: Iterable[Outgoing]) -> Iterator[str]:
             for start, end, label in sentence.spans()
         ]
         record = {"text": text, "label": spans, **ABSENT, **fields.carried(sentence)}
+        record |= lacking | dict(about)
         record["unlabelled"] = sentence.tags is None
         if sentence.tags is not None and suggested_by:
             record["suggested"] = suggestion_mark(suggested_by, sentence.tags)

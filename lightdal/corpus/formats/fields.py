@@ -16,16 +16,21 @@ Records = Sequence[tuple[str, Record]]
 
 OUR_ID = "lightdal_id"
 """Labelling tools keep `id` for themselves."""
+ABOUT = ("review", "unchecked", "ground_truth", "checksum")
 OURS = {
     OUR_ID,
     "id",
     "suggested",
     "origins",
-    "checksum",
     "document",
     "start",
     "plain",
     "unlabelled",
+    *ABOUT,
+    "annotator",
+    "answers",
+    "disputed",
+    "reason",
 }
 TEXT_KEYS = ("text", "sentence", "content", "body", "data")
 TOKEN_KEYS = ("tokens", "words", "tokenized_text", "token", "text", "sentence")
@@ -104,6 +109,12 @@ def origins_of(record: Record, tags: Tags | None, where: str) -> Tags | None:
     return tuple(
         name if name is None else expect(name, str, "an origin", where) for name in origins
     )
+
+
+def about(record: Record) -> Record | None:
+    """Others' rows may have a `review` too, which is no number."""
+    kinds = zip(ABOUT, (int, list, bool, str), strict=True)
+    return {key: x for key, kind in kinds if (x := record.get(key)) and type(x) is kind} or None
 
 
 def as_json(record: Record) -> str:

@@ -166,7 +166,7 @@ def _usual_counting(passage: Passage, key: str, span: Any) -> Counting | None:
 
 
 def write(sentences: Iterable[Outgoing]) -> Iterator[str]:
-    for sentence, suggested_by in sentences:
+    for sentence, suggested_by, about in sentences:
         text, bounds = sentence.layout()
         record: dict[str, Any] = {"id": sentence.id, "text": text, "tokens": sentence.tokens}
         if sentence.tags is not None:
@@ -183,4 +183,4 @@ def write(sentences: Iterable[Outgoing]) -> Iterator[str]:
         record |= fields.checked_origins(sentence)
         if sentence.document is not None:
             record |= {"document": sentence.document, "start": sentence.start}
-        yield fields.as_json(record) + "\n"
+        yield fields.as_json(record | dict(about)) + "\n"

@@ -73,6 +73,8 @@ def read_tasks(tasks: Records, source: Source) -> list[Passage]:
             person = annotation.get("completed_by")
             person = person.get("email") or person.get("id") if isinstance(person, dict) else person
             passage.annotator, passage.task = fields.name_of(person), where if given else None
+            if annotation.get("ground_truth") is True:
+                passage.record = {**passage.record, "ground_truth": True}
             passages.append(passage)
     return _with_texts(passages)
 
@@ -214,9 +216,9 @@ def _with_texts(passages: list[Passage]) -> list[Passage]:
 
 def write(sentences: Iterable[Outgoing]) -> Iterator[str]:
     yield "["
-    for number, (sentence, suggested_by) in enumerate(sentences):
+    for number, (sentence, suggested_by, about) in enumerate(sentences):
         text = sentence.layout()[0]
-        task: dict[str, Any] = {"data": {"text": text, **fields.carried(sentence)}}
+        task: dict[str, Any] = {"data": {"text": text, **fields.carried(sentence), **about}}
         result = [
             {
                 "id": f"span{i}",

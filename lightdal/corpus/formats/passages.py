@@ -57,10 +57,11 @@ def rows_of(passages: Sequence[Passage], source: Source) -> list[Row]:
             row = _of_both(passage, sentence, spans[i], source)
         else:
             row = row_of(sentence, passage.record.get("suggested"))
-        if passage.status or passage.annotator or passage.task:
-            status = passage.status or row.status
-            person, task = passage.annotator, passage.task
-            row = Row(row.sentence, status, person, row.spans, row.adjusted, task, row.raw)
+        about = fields.about(passage.record)
+        person = passage.annotator or fields.name_of(passage.record.get("annotator"))
+        if passage.status or person or passage.task or about:
+            status, task = passage.status or row.status, passage.task
+            row = Row(row.sentence, status, person, row.spans, row.adjusted, task, row.raw, about)
         rows.append(row)
     return rows
 

@@ -1,0 +1,88 @@
+"""Answers that a person gives directly, checked against the project."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from lightdal.corpus import Sentence
+from lightdal.corpus.limits import brief
+from lightdal.corpus.sentence import Tags, runs
+from lightdal.errors import InputError
+from lightdal.project.answers import EXPERT, Answer
+from lightdal.project.history import counted
+from lightdal.project.labelset import respelled, tidy
+from lightdal.project.ledger import Ledger
+from lightdal.project.matching import matches
+from lightdal.project.store import Store, storable
+
+LONGEST_NAME = 200
+Place = tuple[str, int, int]
+"""A sentence's id, and the first token of a span and the one after its last."""
+
+
+def checked_annotator(name: str | None) -> str | None:
+    if name is None:
+        return None
+    if not isinstance(name, str) or not 0 < len(tidy(name)) <= LONGEST_NAME:
+        raise InputError(f"an annotator's name has 1 to {LONGEST_NAME} characters: {brief(name)}")
+    return storable(tidy(name))
+
+
+def number_of(store: Store, ledger: Ledger, name: str) -> int:
+    number = store.value("SELECT number FROM sentences WHERE id = ?", storable(str(name)))
+    if number is None or number >= len(ledger.text.active) or not ledger.text.active[number]:
+        raise InputError(f"the project has no sentence with the id {brief(name)}")
+    return int(number)
+
+
+def answer_of(store: Store, ledger: Ledger, sentence: Sentence) -> Answer:
+    """The sentence is found by its tokens."""
+    if not isinstance(sentence, Sentence):
+        raise InputError(f"an answer is a Sentence with tags, not a {type(sentence).__name__}")
+    found, shown = matches(store, ledger.text.active, sentence), brief(sentence.layout()[0])
+    if [match.sentence.tokens for match in found] != [sentence.tokens]:
+        raise InputError(f"{shown} is not a sentence of the project, or has other tokens there")
+    if sentence.tags is None:
+        return Answer(found[0].number)
+    if not any(sentence.tags):
+        raise InputError(f"{shown} has only unknown tags: give it no tags at all to skip it")
+    for tag in set(sentence.tags) - {None, "O"}:
+        if not isinstance(tag, str) or tag[:2] not in ("B-", "I-"):
+            raise InputError(f"{shown}: a tag is O, or a label after B- or I-, not {brief(tag)}")
+        if tag[2:] not in ledger.labels.spellings:
+            ledger.labels.require(tag[2:])
+    return by_the_expert(found[0].number, respelled(sentence.tags, ledger.labels.spellings))
+
+
+def by_the_expert(number: int, tags: Tags) -> Answer:
+    return Answer(number, tags, tuple(tag and EXPERT for tag in tags))
+
+
+def marked(
+    store: Store, ledger: Ledger, places: Iterable[Place], label: str | None
+) -> list[Answer]:
+    """Rulings on these spans alone. What is left of an entity that one cuts into is no entity."""
+    spans = defaultdict(list)
+    for name, start, end in places:
+        number = number_of(store, ledger, name)
+        if not 0 <= start < end <= ledger.text.lengths[number]:
+            raise InputError(f"sentence {brief(name)} has no tokens from {start} to {end}")
+        spans[number].append((start, end))
+    first, rest = (f"B-{ledger.labels.require(label)}", f"I-{label}") if label else "OO"
+    answers = []
+    for number, some in spans.items():
+        now = ledger.labelled.get(number)
+        tags: list[str | None] = [None] * ledger.text.lengths[number]
+        for i, j, _ in runs(now.tags if now else ()):
+            if any(i < end and start < j for start, end in some):
+                tags[i:j] = ["O"] * (j - i)
+        for start, end in sorted(some):
+            tags[start:end] = [first, *[rest] * (end - start - 1)]
+        answers.append(by_the_expert(number, tuple(tags))._replace(settles=True))
+    return answers
+
+
+def summary_of(answers: Sequence[Answer], sentences: Sequence[Sentence]) -> str:
+    if len(answers) > 1:
+        return f"answered {counted(len(answers), 'sentence')}"
+    verb = "skipped" if not answers[0].tags else "reviewed" if answers[0].settles else "answered"
+    return f"{verb} {brief(sentences[0].text)}"

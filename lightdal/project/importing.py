@@ -1,0 +1,82 @@
+"""`teach`: all of a file or none of it, with the tagger's score before and after."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lightdal.corpus import read_rows
+from lightdal.corpus.notes import Notes
+from lightdal.corpus.options import Options
+from lightdal.errors import InputError
+from lightdal.project.claims import Reading
+from lightdal.project.folder import write_lock
+from lightdal.project.history import add_event, counted
+from lightdal.project.ledger import Ledger, add_answers
+from lightdal.project.news import Hearing
+from lightdal.project.status import score_of
+from lightdal.project.teaching import Import, Lesson, report
+
+if TYPE_CHECKING:
+    from lightdal.project.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+def teach(
+    space: "Workspace",
+    file: Path,
+    options: Options,
+    annotator: str | None,
+    *,
+    confirmed: bool,
+    skip_unknown: bool,
+    dry_run: bool,
+    force: bool,
+) -> Lesson:
+    store = space.store
+    rows, notes = read_rows(file, replace(options, labels=tuple(space.ledger.labels.spellings)))
+
+    def heard(ledger: Ledger) -> Import:
+        reading = Reading(store, ledger, rows, Notes(), confirmed, skip_unknown)
+        return Import(Hearing(reading, reading.claims(), file, annotator))
+
+    model = space.model()
+    plan, before = heard(model.ledger), space.heads(model).delivered
+    alarm = None if force else plan.alarm(model, before)
+    if alarm and not dry_run:
+        raise InputError(
+            f"{file} looks like a mistake: {alarm}. Nothing was imported. --dry-run shows what "
+            "would change, and --force imports it all the same."
+        )
+    if not dry_run:
+        with write_lock(store.folder), store.transaction():
+            plan = plan if (ledger := space.ledger) is model.ledger else heard(ledger)
+            _keep(plan, file)
+    lesson = plan.lesson()
+    lesson.notes = [*notes, *lesson.notes, *[f"it needs --force, since {alarm}"] * bool(alarm)]
+    report(lesson, dry_run=dry_run)
+    if lesson.corrected and not (annotator or dry_run or lesson.settled):
+        log.info("If the file is another person's work, undo this and teach it with --annotator.")
+    after = replace(model, ledger=plan.after) if dry_run else space.renew()
+    if after.basis == model.basis and (now := score_of(after, space.heads(after).delivered)):
+        then = score_of(after, before) if model.informed else None
+        lesson.f1_before, lesson.f1_after = then["score"] if then else 0.0, now["score"]
+        log.info(
+            "F1 on the evaluation sample: %.1f before, %.1f after (%.1f to %.1f)",
+            *(100 * x for x in (lesson.f1_before, now["score"], now["low"], now["high"])),
+        )
+    else:
+        log.info("There is no F1 before or after: the evaluation sample has no labelled entity yet")
+    return lesson
+
+
+def _keep(plan: Import, file: Path) -> None:
+    hearing, store = plan.hearing, plan.hearing.reading.store
+    answers = [answer for news in plan.news.values() for answer in news]
+    if answers or not hearing.repeated:
+        names = {answer.annotator for answer in answers}
+        summary = f"{counted(len(answers), 'answer')} from {file.name}"
+        who = names.pop() if len(names) == 1 else hearing.annotator
+        event = add_event(store, "teach", summary, annotator=who, file=file)
+        add_answers(store, hearing.ledger.labels, event, answers)

@@ -1,0 +1,25 @@
+"""Differences between answers, in words."""
+
+from collections.abc import Mapping
+
+from lightdal.corpus import Sentence
+from lightdal.corpus.limits import brief
+from lightdal.corpus.sentence import Tags, runs
+
+
+def differences(sentence: Sentence, views: list[Tags]) -> list[str]:
+    """Each view's entities, without those that all have."""
+    shared = set.intersection(*(set(runs(tags)) for tags in views))
+
+    def own(tags: Tags) -> str:
+        found = [run for run in runs(tags) if run not in shared]
+        named = [f"{kind} {brief(' '.join(sentence.tokens[i:j]))}" for i, j, kind in found]
+        return ", ".join(named) or "nothing there"
+
+    return [own(tags) for tags in views]
+
+
+def dispute_in_words(sentence: Sentence, views: Mapping[str | None, Tags]) -> str:
+    people = [f"annotator {name}" if name else "an unnamed annotator" for name in views]
+    said = differences(sentence, list(views.values()))
+    return "; ".join(f"{who} has {what}" for who, what in zip(people, said, strict=True))
