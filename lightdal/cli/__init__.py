@@ -32,6 +32,8 @@ COMMANDS = {
     "labels": "list, add, rename, merge or drop a project's labels",
     "select": "write the next batch to label",
     "teach": "import labels and retrain",
+    "serve": "label in a browser, with the tagger learning as you go",
+    "sync": "keep a Label Studio project in step",
     "annotate": "label in the terminal",
     "review": "write labelled sentences to check: suspect, disputed, or found",
     "history": "list a project's changes",
