@@ -57,27 +57,36 @@ def by_the_expert(number: int, tags: Tags) -> Answer:
     return Answer(number, tags, tuple(tag and EXPERT for tag in tags))
 
 
+def with_span(tags: Tags, start: int, end: int, label: str | None) -> Tags:
+    """Entities that it cuts into go."""
+    changed = list(tags)
+    for i, j, _ in runs(tags):
+        if i < end and start < j:
+            changed[i:j] = ["O"] * (j - i)
+    first, rest = (f"B-{label}", f"I-{label}") if label else "OO"
+    changed[start:end] = [first, *[rest] * (end - start - 1)]
+    return tuple(changed)
+
+
 def marked(
     store: Store, ledger: Ledger, places: Iterable[Place], label: str | None
 ) -> list[Answer]:
-    """Rulings on these spans alone. What is left of an entity that one cuts into is no entity."""
+    """Rulings on these spans alone."""
     spans = defaultdict(list)
     for name, start, end in places:
         number = number_of(store, ledger, name)
         if not 0 <= start < end <= ledger.text.lengths[number]:
             raise InputError(f"sentence {brief(name)} has no tokens from {start} to {end}")
         spans[number].append((start, end))
-    first, rest = (f"B-{ledger.labels.require(label)}", f"I-{label}") if label else "OO"
-    answers = []
+    label, answers = label and ledger.labels.require(label), []
     for number, some in spans.items():
         now = ledger.labelled.get(number)
-        tags: list[str | None] = [None] * ledger.text.lengths[number]
-        for i, j, _ in runs(now.tags if now else ()):
-            if any(i < end and start < j for start, end in some):
-                tags[i:j] = ["O"] * (j - i)
+        tags = before = now.tags if now else (None,) * ledger.text.lengths[number]
         for start, end in sorted(some):
-            tags[start:end] = [first, *[rest] * (end - start - 1)]
-        answers.append(by_the_expert(number, tuple(tags))._replace(settles=True))
+            tags = with_span(tags, start, end, label)
+        touched = {i for start, end in some for i in range(start, end)}
+        said = (tag if i in touched or tag != before[i] else None for i, tag in enumerate(tags))
+        answers.append(by_the_expert(number, tuple(said))._replace(settles=True))
     return answers
 
 

@@ -14,7 +14,7 @@ from lightdal.corpus.sample import generate
 from lightdal.project import Project, Workspace
 
 LABELS = "PER,LOC,ORG,MISC"
-DRAWN = b"\x1b[?7h\x1b[0m"
+PATIENCE = 60
 
 
 @pytest.fixture(scope="session")
@@ -121,9 +121,12 @@ class Terminal:
         return "\n".join(line.rstrip() for line in self.display.display).strip()
 
     def read(self, awaited=None):
-        """Until that shows on a screen that is drawn to its end, or the command has ended."""
-        while not (awaited and awaited in self.screen and self.raw.endswith(DRAWN)):
-            assert select.select([self.master], [], [], 120)[0], self.screen
+        """Until that shows and no more is coming, or the command has ended."""
+        while True:
+            shown = awaited and awaited in self.screen
+            if not select.select([self.master], [], [], 0.05 if shown else PATIENCE)[0]:
+                assert shown, self.screen
+                break
             try:
                 more = os.read(self.master, 1 << 16)
             except OSError:

@@ -116,7 +116,7 @@ def test_one_key_accepts_a_suggestion_and_the_sample_has_none(project, label_rou
         for offer, tags in shown:
             assert space.record(offer.sentence.id).sentence.tags == tags
     assert {bool(runs(tags)) for offer, tags in shown if offer.reason == "evaluation"} == {False}
-    assert sum(bool(runs(tags)) for _, tags in shown) > 4
+    assert {offer.source for offer, _ in shown if offer.reason == "chosen"} == {"tagger"}
 
 
 def test_a_whole_name_is_one_question(project_of):

@@ -4,6 +4,7 @@ LIGHTDAL_KILLS sets the number of kills. LIGHTDAL_SMALL_DISK names a folder on a
 few dozen megabytes, which a test may fill.
 """
 
+import json
 import os
 import random
 import re
@@ -13,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
+import zipfile
 from collections import Counter
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -21,53 +22,73 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lightdal import InputError, load_tagger, read_corpus
-from lightdal.project import Project
-from lightdal.project.model import Model
-from lightdal.project.store import open_store
+from lightdal import InputError, Project, Sentence, Workspace, load_tagger, read_corpus
 
-KILLS = int(os.environ.get("LIGHTDAL_KILLS", "6"))
-# Kills during Python's start would prove nothing, so the command starts on a signal.
-LAUNCH = """
-import sys, lightdal.cli, lightdal.project, lightdal.experiment.strategies
-print(flush=True), input()
-sys.exit(lightdal.cli.main())
+KILLS = int(os.environ.get("LIGHTDAL_KILLS", "12"))
+# Kills during Python's start would prove nothing, so each command is forked from a loaded program.
+LAUNCHER = """
+import json, os, signal, sys, time
+import lightdal.cli, lightdal.project, lightdal.experiment.strategies
+from lightdal import Sentence, Workspace
+
+def submit(folder, answers):
+    with Workspace(folder, live=True) as space:
+        for line in open(answers):
+            space.submit(Sentence(**json.loads(line)))
+            os.write(2, b"kept\\n")
+    return 0
+
+for line in sys.stdin:
+    arguments, delay = json.loads(line)
+    (said, saying), start = os.pipe(), time.monotonic()
+    if not (child := os.fork()):
+        os.dup2(saying, 1), os.dup2(saying, 2)
+        os._exit(submit(*arguments[1:]) if arguments[0] == "submit" else lightdal.cli.main(arguments))
+    os.close(saying)
+    if delay is not None:
+        time.sleep(delay)
+        os.kill(child, signal.SIGKILL)
+    with open(said) as pipe:
+        text, code = pipe.read(), os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    print(json.dumps([text, code, time.monotonic() - start]), flush=True)
 """
 
 
-def launched(*arguments):
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    process = subprocess.Popen([sys.executable, "-c", LAUNCH, *arguments], text=True, **pipes)
-    assert process.stdout.readline(), process.stderr.read()
-    return process
+@pytest.fixture
+def run():
+    """Gives what a command said, its exit status, and how long it took."""
+    if not hasattr(os, "fork"):
+        pytest.skip("needs fork")
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", LAUNCHER], text=True, **pipes) as launcher:
+
+        def command(arguments, kill_after):
+            print(json.dumps([[*map(str, arguments)], kill_after]), file=launcher.stdin, flush=True)
+            return json.loads(launcher.stdout.readline())
+
+        yield command
 
 
-def run(arguments, kill_after=None):
-    """What the command said, its exit status, and how long it took to say it."""
-    with launched(*arguments) as process:
-        start = time.monotonic()
-        print(file=process.stdin, flush=True)
-        if kill_after is not None:
-            time.sleep(kill_after)
-            process.kill()
-        return process.stderr.read(), process.wait(), time.monotonic() - start
+def contents(folder):
+    """All that people gave the project, from a store that is whole."""
+    with Workspace(folder) as space:
+        assert space.store.sql("PRAGMA integrity_check") == [("ok",)]
+        ledger = space.ledger
+        answers = {n: [a[:5] for a in each.answers] for n, each in ledger.standing.items()}
+        return answers, ledger.tagset.labels, int(ledger.text.active.sum()), len(ledger.out)
 
 
 def sound(project):
-    """The tagger loads as it lies, the store is whole, and the next command catches up."""
-    load_tagger(project.folder / "tagger")
-    status = Project(project.folder).status()
-    with closing(sqlite3.connect(project.folder / "project.db")) as db:
-        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-    with open_store(project.folder) as store:
-        model = Model(store)
-        examples, fresh = model.examples(store.labels()), model.untrained
-        if examples:
-            features = model.features.take(np.array(list(examples)))
-            fresh.update(features, np.concatenate(list(examples.values())))
+    """The tagger loads as it lies, and the next command catches up with the labels."""
+    if (project.folder / "tagger/stamp.json").exists():
+        load_tagger(project.folder / "tagger")
+    project.add()
+    with Workspace(project) as space:
+        counts, model = space.counts(), space.model()
+        fresh = model.quick_after(model.examples)
     saved = load_tagger(project.folder / "tagger").head
     np.testing.assert_array_equal(saved.model.weights, fresh.model.weights)
-    return status
+    return counts
 
 
 @pytest.fixture
@@ -79,58 +100,80 @@ def answers(gold, jsonl):
     return part
 
 
-def test_kills_lose_no_acknowledged_label(project, answers, terminal, exported, tmp_path):
+def test_kills_lose_no_acknowledged_label(gold, answers, run, tmp_path, monkeypatch):
+    """After a kill the project is as before the command or, if it said so, as after it."""
+    for name in "UPPER", "LOWER", "LANDMARKS":  # Less training, so that more kills find writing.
+        monkeypatch.setattr(f"lightdal.encoders.detail.{name}", 16)
+    texts, labels = list(map(Sentence, gold))[:80], "PER,LOC,ORG,MISC"
+    project = Project.init(tmp_path / "project", texts, labels, encoder="hashed")
     project.teach(answers(0, 30))
-    earlier, rng, batch = exported(project), random.Random(0), tmp_path / "batch.jsonl"
-    commands = {"teach": [answers(30, 130)], "select": ["--budget", "20", "--out", batch]}
-    seconds, outcomes, kills = {}, Counter(), 0
-    while kills < KILLS:
-        name = ("teach", "select", "annotate")[kills % 3]
-        copy = Project(shutil.copytree(project.folder, tmp_path / "copy"))
-        batch.unlink(missing_ok=True)
-        if name == "annotate":
-            outcome = kill_annotate(copy, terminal, rng, sum(len(r["tags"]) for r in earlier))
+    with zipfile.ZipFile(Path(__file__).parents[1] / "compatibility/stored/0.1.0.zip") as archive:
+        archive.extractall(tmp_path / "old")
+    (more := tmp_path / "more.txt").write_text("\n".join(f"On day {n}." for n in range(40)))
+    out, copy = tmp_path / "out.jsonl", tmp_path / "copy"
+    commands = {  # With the words by which each says that its change is kept.
+        "teach": (["teach", copy, answers(30, 70)], "Saved"),
+        "select": (["select", copy, "--budget", "20", "--out", out], "Wrote"),
+        "add": (["add", copy, "--texts", more], "Added"),
+        "labels": (["labels", copy, "--add", "DATE", "--rename", "LOC=ORG"], "Change"),
+        "undo": (["undo", copy], "Change"),
+        "review": (["review", copy, "--label", "PER", "--out", out], "Wrote"),
+        "export": (["export", copy, "--out", out], "Wrote"),
+        "migration": (["history", copy], "now has format"),
+        "init": (["init", copy, "--texts", more, "--labels", "A", "--encoder=hashed"], " has "),
+        "submit": (["submit", copy, answers(31, 71)], None),
+    }
+    rng, seconds, finished, outcomes = random.Random(0), {}, {}, Counter()
+    while outcomes.total() < KILLS:
+        name = list(commands)[outcomes.total() % len(commands)]
+        (arguments, acknowledgement), source = commands[name], project.folder
+        shutil.rmtree(copy, ignore_errors=True)
+        out.unlink(missing_ok=True)
+        if name != "init":
+            shutil.copytree(tmp_path / "old/project" if name == "migration" else source, copy)
+        # The first run of each is left alone, to see what it does and how long it takes.
+        delay = (
+            rng.uniform(0, seconds[name]) * rng.choice([1, rng.random()])
+            if name in seconds
+            else None
+        )
+        said, code, took = run(arguments, delay)
+        assert code <= 0, said
+        if not code:
+            finished.setdefault(name, (contents(copy), out.exists() and out.read_bytes()))
+            seconds.setdefault(name, took)
+            seconds[name] *= 0.9
+            continue
+        after, written = finished[name]
+        if name == "init" and not (copy / "tagger/stamp.json").exists():
+            assert run(arguments, None)[1] == 0
+        now, before = contents(copy), after if name in ("migration", "init") else contents(source)
+        if name == "submit":
+            assert before[0].items() <= now[0].items() <= after[0].items()
+            assert len(now[0]) - len(before[0]) - said.count("kept") in (0, 1)
         else:
-            # The first run of each is left alone, to see how long it takes.
-            delay = rng.uniform(0, seconds[name]) if name in seconds else None
-            said, code, took = run([name, copy.folder, *commands[name]], delay)
-            assert code <= 0, said
-            seconds[name] = seconds[name] if code else took
-            outcome = check(name, said, sound(copy), batch)
-            outcome = outcome if code else None
-        assert exported(copy)[:30] == earlier
-        shutil.rmtree(copy.folder)
-        if outcome:
-            outcomes[f"{name}: {outcome}"] += 1
-            kills += 1
-    print(*(f"{count:4} {what}" for what, count in sorted(outcomes.items())), sep="\n")
+            assert now == after if acknowledgement in said else now in (before, after)
+        if out.exists() or (name == "select" and now == after):
+            assert len(read_corpus(out)) == len(written.splitlines())
+        sound(Project(copy))
+        outcomes[name, "as before" if now == before else "changed"] += 1
+    print(*(f"{n:4} {name}: {how}" for (name, how), n in sorted(outcomes.items())), sep="\n")
 
 
-def check(name, said, status, batch):
-    if name == "teach":
-        assert status["labelled_sentences"] in ([130] if "Saved" in said else [30, 130])
-        return "all kept" if status["labelled_sentences"] == 130 else "nothing kept"
-    assert status["out_sentences"] in ([20] if "Wrote" in said else [0, 20])
-    if status["out_sentences"] or batch.exists():
-        assert len(read_corpus(batch)) == 20
-    return "batch out" if status["out_sentences"] else "nothing out"
-
-
-def kill_annotate(project, terminal, rng, before):
+@pytest.mark.parametrize("mode", [[], ["--words"]])
+def test_a_killed_annotate_has_kept_what_it_showed_as_saved(project, terminal, mode):
     """Enter is pressed as soon as each question shows, so the kill finds the command at work."""
-    sitting = terminal(project)
-    killer = threading.Timer(rng.uniform(0, 0.3), sitting.process.kill)
+    sitting = terminal(project, *mode)
+    sitting.press("\r", "Saved 1")
+    killer = threading.Timer(0.3, sitting.process.kill)
     killer.start()
     with suppress(OSError):
-        while "Enter for" in sitting.screen:
-            sitting.press("\r")
+        os.write(sitting.master, b"\r" * 500)
+        sitting.read()
     killer.join()
-    if sitting.process.wait() == 0:
-        return None
-    acknowledged = int(re.findall(rb"Answer (\d+)", sitting.raw)[-1]) - 1
-    kept = sound(project)["expert_labels"] - before
-    assert kept in (acknowledged, acknowledged + 1)
-    return "last key kept" if kept > acknowledged else "last key not yet kept"
+    shown = int(re.search(r"Saved (\d+)", sitting.screen)[1])
+    assert sum(change["kind"] == "answer" for change in project.history()) >= shown > 0
+    sound(project)
 
 
 @contextmanager
@@ -188,24 +231,27 @@ def test_annotate_acknowledges_no_answer_that_it_cannot_write(project, terminal)
     import resource
 
     sitting = terminal(project)
-    assert "Answer 2" in sitting.press("p")
+    sitting.press("\r", "Saved 1")
     resource.prlimit(sitting.process.pid, resource.RLIMIT_FSIZE, (0, 0))
-    assert "What was saved before is safe" in sitting.press("o")
-    assert "Answer 3" not in sitting.screen
+    assert "What was saved before is safe" in sitting.press("\r")
+    assert "Saved 2" not in sitting.screen
     assert sitting.process.wait() == 2
-    assert sound(project)["expert_labels"] == 1
+    assert sound(project)["labelled_sentences"] == 1
 
 
 def test_commands_at_once_all_count(project, answers, terminal, exported, tmp_path):
     sitting = terminal(project)
     batches = [tmp_path / "a.jsonl", tmp_path / "b.jsonl"]
-    commands = [("teach", project.folder, answers(n, n + 40)) for n in (0, 40)]
+    commands = [
+        ("teach", project.folder, answers(n, n + 40), "--annotator=bo", "--force") for n in (0, 40)
+    ]
     commands += [("select", project.folder, "--budget", "12", "--out", out) for out in batches]
-    processes = [launched(*command) for command in commands]
-    for process in processes:
-        print(file=process.stdin, flush=True)
-    for _ in range(10):
-        sitting.press("\r")
+    options = {"stderr": subprocess.PIPE, "text": True}
+    processes = [
+        subprocess.Popen([sys.executable, "-m", "lightdal", *x], **options) for x in commands
+    ]
+    for count in range(1, 11):
+        sitting.press("\r", f"Saved {count},")
     sitting.quit()
     for process in processes:
         said = process.communicate()[1]
@@ -213,7 +259,7 @@ def test_commands_at_once_all_count(project, answers, terminal, exported, tmp_pa
     with closing(sqlite3.connect(project.folder / "project.db")) as db:
         query = """SELECT kind, count(*) FROM answers JOIN events ON event = events.number
                    WHERE origins LIKE '%expert%' GROUP BY kind"""
-        assert dict(db.execute(query)) == {"teach": 80, "annotate": 10}
+        assert dict(db.execute(query)) == {"teach": 80, "answer": 10}
     assert len({s.id for batch in batches for s in read_corpus(batch)}) == 24
     saved = (project.folder / "tagger/tagger.safetensors").read_bytes()
     sound(project)

@@ -170,14 +170,3 @@ def _shown(text: str) -> str:
     """Never an escape sequence, and only what the terminal can carry."""
     encoding = sys.stdout.encoding or "utf-8"
     return harmless(text).encode(encoding, "backslashreplace").decode(encoding)
-
-
-def with_span(tags: Tags, start: int, end: int, label: str | None) -> Tags:
-    """Entities that it cuts into go."""
-    changed = list(tags)
-    for i, j, _ in runs(tags):
-        if i < end and start < j:
-            changed[i:j] = ["O"] * (j - i)
-    first, rest = (f"B-{label}", f"I-{label}") if label else "OO"
-    changed[start:end] = [first, *[rest] * (end - start - 1)]
-    return tuple(changed)

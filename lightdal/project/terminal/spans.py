@@ -1,11 +1,11 @@
 """The whole sentence with its suggestion: one key accepts it, and a few more correct it."""
 
 from lightdal.corpus.sentence import Tags, runs
-from lightdal.project.answering import by_the_expert
+from lightdal.project.answering import by_the_expert, with_span
 from lightdal.project.answers import Answer
 from lightdal.project.labelset import respelled
 from lightdal.project.offers import Offer
-from lightdal.project.terminal.sitting import Sitting, with_span
+from lightdal.project.terminal.sitting import Sitting
 
 FAR = 10**6
 MOVES = {"left": -1, "right": 1, "up": -8, "down": 8, "home": -FAR, "end": FAR}
