@@ -1,11 +1,13 @@
-"""How long a person waits for the labelling commands on a large project. Needs a POSIX system.
+"""How long a person waits for the labelling commands, and their peak memory. Needs a POSIX system.
 
-    python benchmarks/labelling_speed.py DIR [--sentences 100000] [--labelled 2000] [--policy DIR]
+    python benchmarks/labelling_speed.py commands DIR [--sentences 100000] [--labelled 2000]
+    python benchmarks/labelling_speed.py growth DIR [--sizes 10000 100000 1000000] [--words 6]
+    python benchmarks/labelling_speed.py first-batch DIR [--sentences 100000]
 
-The project, of generated text, is made in DIR once and then used again; `--prepare` stops there.
-Commands are timed whole, from outside. `annotate` is timed on a pseudo-terminal from a key to the
-next question, and gets the right answer to each as soon as it shows. `--policy` also times a PAL
-policy, which must have been trained with the encoder `hashed`.
+The text is generated, and commands are timed whole, from outside. `commands` makes its project in
+DIR once, and `--prepare` stops there. `first-batch` has the default encoder and an empty cache of
+features; the others have `hashed`. Memory is the peak of what a command has allocated, which leaves
+out the feature files that the system maps for it and can drop at any time.
 """
 
 import argparse
@@ -16,35 +18,52 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 import numpy as np
+from corpora import line
 
-from lightdal.corpus import Sentence
+from lightdal import Project, Sentence, Workspace
 from lightdal.corpus.sample import gazetteer, generate
-from lightdal.project import Project
-from lightdal.project.store import open_store
-from lightdal.project.terminal import label_keys
 
-LABELS = ("PER", "LOC", "ORG", "MISC")
-PROMPT = re.compile(rb"sentence (\w+) .*\n(.+): Enter for .* >", re.DOTALL)
+LABELS = "PER,LOC,ORG,MISC"
 Gold = dict[tuple[str, ...], list[str]]
 
 
-def generated(count: int) -> Gold:
+def generated(count: int, words: int | None = None) -> Gold:
     """Sentences of the bundled sample, as long as in news, with a third of the words respelled."""
     rng, gold = Random(0), Gold()
     seeds = [pair for pair in generate("en", "train") if 12 <= len(pair[0]) <= 40]
     while len(gold) < count:
-        words, tags = rng.choice(seeds)
-        gold[tuple(w + rng.choice("aeinorst") * (rng.random() < 1 / 3) for w in words)] = tags
+        tokens, tags = (each[:words] for each in rng.choice(seeds))
+        gold[tuple(w + rng.choice("aeinorst") * (rng.random() < 1 / 3) for w in tokens)] = tags
     return gold
 
 
 def answer(batch: Path, gold: Gold) -> None:
     rows = map(json.loads, batch.read_bytes().splitlines())
     batch.write_text("\n".join(json.dumps(r | {"tags": gold[tuple(r["tokens"])]}) for r in rows))
+
+
+def timed(*arguments: str | Path) -> tuple[float, float]:
+    """Seconds, and megabytes where the system shows them."""
+    start, peak = time.perf_counter(), 0
+    command = [sys.executable, "-m", "lightdal", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        while process.poll() is None:
+            with suppress(OSError):
+                found = re.findall(
+                    r"RssAnon:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()
+                )
+                peak = max([peak, *map(int, found)])
+            time.sleep(0.02)
+        assert process.stderr
+        if process.returncode:
+            sys.exit(process.stderr.read().decode())
+    return time.perf_counter() - start, peak / 1000
 
 
 def prepare(folder: Path, gold: Gold, labelled: int) -> None:
@@ -57,74 +76,86 @@ def prepare(folder: Path, gold: Gold, labelled: int) -> None:
     answer(folder / "batch.jsonl", gold)
     project.teach(folder / "batch.jsonl")
     shutil.copy(folder / "project.db", folder / "start.db")
+    shutil.copytree(folder / "tagger", folder / "start")
 
 
-def timed(*arguments: str | Path) -> float:
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "lightdal", *arguments], check=True, capture_output=True)
-    return time.perf_counter() - start
-
-
-def annotate(folder: Path, gold: Gold, questions: int) -> list[float]:
-    """Seconds to the first question, and then to each of the others."""
-    keys = {"O": "o"}
-    for key, label in label_keys(LABELS).items():
-        keys |= {f"B-{label}": key, f"I-{label}": key.upper()}
-    master, slave = os.openpty()
-    command, waits = [sys.executable, "-m", "lightdal", "annotate", str(folder)], list[float]()
-    environment, start = os.environ | {"TERM": "dumb"}, time.perf_counter()
-    with (
-        subprocess.Popen(command, stdin=slave, stdout=slave, stderr=slave, env=environment),
-        open_store(folder) as store,
-    ):
-        os.close(slave)
-        while len(waits) <= questions:
-            screen = b""
-            while not (shown := PROMPT.search(screen)):
-                screen += os.read(master, 1 << 16)
-            waits.append(time.perf_counter() - start)
-            (number,) = store.column("SELECT number FROM sentences WHERE id = ?", shown[1].decode())
-            words = store.sentence(number).tokens
-            # The words before the bracket give its position.
-            position = len(screen.split(b"\n", 1)[1].split(b"[")[0].split())
-            start = time.perf_counter()
-            os.write(master, keys[gold[words][position]].encode())
-        os.write(master, b"q")
-    return waits
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--policy")
-    parser.add_argument("--prepare", action="store_true")
-    for name, default in ("sentences", 100_000), ("labelled", 2000), ("questions", 300):
-        parser.add_argument(f"--{name}", type=int, default=default)
-    args = parser.parse_args()
+def commands(args: argparse.Namespace) -> None:
     folder, batch, gold = args.folder, args.folder / "next.jsonl", generated(args.sentences)
-    if not (folder / "start.db").exists():
+    if not (folder / "start").exists():
         prepare(folder, gold, args.labelled)
     if args.prepare:
         return
     shutil.copy(folder / "start.db", folder / "project.db")
-    shutil.rmtree(folder / "tagger")
-    status = Project(folder).status()
-    print(
-        "{sentences:,} sentences, {tokens:,} tokens, {labelled_sentences:,} labelled".format_map(
-            status
+    shutil.copytree(folder / "start", folder / "tagger", dirs_exist_ok=True)
+    line("command", "seconds", "MB")
+    for options in ["400", "--unit", "tokens"], ["200"]:
+        batch.unlink(missing_ok=True)
+        line(
+            f"select {' '.join(options)}",
+            *timed("select", folder, "--out", batch, "--budget", *options),
         )
-    )
-    with_policy = [["200", "--policy", args.policy]] if args.policy else []
-    for options in (*with_policy, ["400", "--unit", "tokens"], ["200"]):
-        seconds = timed("select", folder, "--out", batch, "--budget", *options)
-        print(f"select --budget {' '.join(options)}: {seconds:.1f} s", flush=True)
     answer(batch, gold)
-    print(f"teach: {timed('teach', folder, batch):.1f} s")
-    print(f"status: {timed('status', folder):.1f} s", flush=True)
-    first, *waits = annotate(folder, gold, args.questions)
-    print(f"annotate, first question: {first:.1f} s")
-    print(f"annotate, next question: median {1e3 * np.median(waits):.0f} ms, ", end="")
-    print(f"longest {1e3 * max(waits):.0f} ms of {len(waits)}")
+    line("teach", *timed("teach", folder, batch))
+    line("status", *timed("status", folder))
+    line("review --suspect", *timed("review", folder, "--suspect", "--budget=100", "--out", batch))
+    waits = []
+    with Workspace(folder, live=True) as space:
+        for _ in range(101):
+            start = time.perf_counter()
+            sentence = space.next_batch()[0].sentence
+            space.submit(replace(sentence, tags=tuple(gold[sentence.tokens])))
+            waits.append(1e3 * (time.perf_counter() - start))
+            time.sleep(0.05)
+        space.leave_tagger()
+    print(f"One at a time: first {waits[0]:.0f} ms, then median {np.median(waits[1:]):.0f} ms")
+
+
+def growth(args: argparse.Namespace) -> None:
+    names = ("init", "select", "teach", "status")
+    line("sentences", *(f"{name}, {unit}" for name in names for unit in ("s", "MB")))
+    for size in args.sizes:
+        work, gold = args.folder / str(size), generated(size, args.words)
+        folder, text, batch = work / "project", work / "text.jsonl", work / "batch.jsonl"
+        work.mkdir(parents=True)
+        text.write_text("\n".join(json.dumps({"tokens": tokens}) for tokens in gold))
+        os.environ["LIGHTDAL_CACHE"] = str(work / "cache")
+        costs = [timed("init", folder, "--texts", text, "--labels", LABELS, "--encoder=hashed")]
+        shutil.rmtree(work / "cache")
+        Project(folder).select(400, batch, strategy="random")
+        answer(batch, gold)
+        taught = timed("teach", folder, batch)
+        costs += [timed("select", folder, "--budget=200", "--out", batch), taught]
+        line(f"{size:,}", *(x for cost in (*costs, timed("status", folder)) for x in cost))
+        shutil.rmtree(work)
+
+
+def first_batch(args: argparse.Namespace) -> None:
+    folder, text, gold = (
+        args.folder / "project",
+        args.folder / "text.txt",
+        generated(args.sentences),
+    )
+    args.folder.mkdir(parents=True)
+    text.write_text("\n".join(map(" ".join, gold)), "utf-8")
+    os.environ["LIGHTDAL_CACHE"] = str(args.folder / "cache")
+    stored, _ = timed("init", folder, "--texts", text, "--labels", LABELS, "--no-wait")
+    chosen, _ = timed("select", folder, "--budget=400", "--unit=tokens", "--out", args.folder / "b")
+    words = sum(map(len, gold))
+    print(f"{words:,} words: init {stored:.1f} s + select {chosen:.1f} s = {stored + chosen:.1f} s")
+    shutil.rmtree(args.folder)
+
+
+def main() -> None:
+    jobs = {"commands": commands, "growth": growth, "first-batch": first_batch}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=jobs)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--prepare", action="store_true")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10**4, 10**5, 10**6])
+    for name, default in ("sentences", 100_000), ("labelled", 2000), ("words", 6):
+        parser.add_argument(f"--{name}", type=int, default=default)
+    args = parser.parse_args()
+    jobs[args.job](args)
 
 
 if __name__ == "__main__":

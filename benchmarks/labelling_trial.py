@@ -23,9 +23,7 @@ from lightdal import load_tagger
 from lightdal.corpus import Packed, Sentence, Span, label_spans
 from lightdal.encoders import DEFAULT_ENCODER, cached_views, open_encoder
 from lightdal.metrics import Scorer
-from lightdal.project import Project
-from lightdal.project.model import Model
-from lightdal.project.store import open_store
+from lightdal.project import Project, Workspace
 from lightdal.report.statistics import estimate
 from lightdal.taggers.text import shared_labels
 
@@ -60,15 +58,16 @@ def within(gold: list[Span], start: int, length: int) -> list[Span]:
 
 
 def score_on_the_rest(project: Project, gold: list[Span]) -> float:
-    with open_store(project.folder) as store:
-        model, tagset = Model(store), store.tagset
-        rest = np.setdiff1d(np.arange(len(store.lengths)), list(store.labels().current))
+    with Workspace(project) as space:
+        model, tagset = space.model(), space.ledger.tagset
+        rest = np.setdiff1d(model.features.numbers, list(space.ledger.labelled))
         sentences = (
             label_spans(s, within(gold, s.start, len(s.text or "")))[0]
-            for s in map(store.sentence, rest)
+            for s in space.store.sentences(rest)
         )
         scorer = Scorer(Packed.of([tagset.encode(s.tags or ()) for s in sentences]), tagset)
-        return scorer(model.current().predict(model.delivered_features(rest)).best_tags())
+        tagger = space.heads(model).delivered
+        return scorer(tagger.predict(model.features.delivered(rest)).best_tags())
 
 
 def annotate(batch: Path, gold: list[Span]) -> None:

@@ -48,10 +48,12 @@ def labels_of(sentences: Sequence[Sentence]) -> tuple[str, ...]:
 def project(
     sentences: Sequence[Sentence], labels: Sequence[str], **options: Any
 ) -> Iterator[Workspace]:
-    with tempfile.TemporaryDirectory() as folder:
-        with Workspace(Project.init(folder, sentences, labels, **options)) as space:
-            yield space
-            space.leave_tagger()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Workspace(Project.init(folder, sentences, labels, **options)) as space,
+    ):
+        yield space
+        space.leave_tagger()
 
 
 def slipped(tags: Tags, labels: Sequence[str], rng: np.random.Generator) -> Tags:

@@ -313,6 +313,45 @@ class Project:
         with Workspace(self.folder, live=True) as space:
             annotate(space, name, words=words)
 
+    def serve(
+        self,
+        port: int = 8417,
+        host: str = "127.0.0.1",
+        *,
+        strategy: str | None = None,
+        policy: PathLike | None = None,
+        overlap: float = 0.0,
+        new_token: bool = False,
+    ) -> None:
+        """Print the labelling page's address, and serve it until Ctrl-C."""
+        from lightdal.project.page import serve
+
+        serve(
+            self.folder,
+            port,
+            host,
+            strategy=strategy,
+            policy=policy,
+            overlap=overlap,
+            new_token=new_token,
+        )
+
+    def sync(
+        self,
+        label_studio: str,
+        *,
+        budget: int = 50,
+        strategy: str | None = None,
+        policy: PathLike | None = None,
+        force: bool = False,
+    ) -> Lesson:
+        """Take new answers from the Label Studio at this URL, and keep `budget` tasks open."""
+        from lightdal.project.studio import sync
+
+        return sync(
+            self.folder, label_studio, budget=budget, strategy=strategy, policy=policy, force=force
+        )
+
     def status(self) -> dict[str, Any]:
         """What `lightdal status --json` prints."""
         with Workspace(self.folder) as space:

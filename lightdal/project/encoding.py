@@ -62,7 +62,7 @@ class Encoding:
         lengths, features = ledger.text.lengths * ledger.text.active, self.ready(ledger)
         return float(lengths[features.numbers].sum() / max(lengths.sum(), 1)) if features else 0.0
 
-    def features(self, ledger: Ledger, words: float = FIRST_WORDS) -> Features:
+    def features(self, ledger: Ledger, words: float) -> Features:
         """With at least so many of the text's words, unless it has fewer.
 
         While another process encodes, this waits only until there are enough.

@@ -3,7 +3,6 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lightdal.corpus import read_rows
 from lightdal.corpus.notes import Notes
@@ -13,18 +12,16 @@ from lightdal.project.claims import Reading
 from lightdal.project.folder import write_lock
 from lightdal.project.history import add_event, counted
 from lightdal.project.ledger import Ledger, add_answers
+from lightdal.project.loaded import Loaded
 from lightdal.project.news import Hearing
 from lightdal.project.status import score_of
 from lightdal.project.teaching import Import, Lesson, report
-
-if TYPE_CHECKING:
-    from lightdal.project.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
 def teach(
-    space: "Workspace",
+    space: Loaded,
     file: Path,
     options: Options,
     annotator: str | None,

@@ -7,19 +7,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from lightdal.corpus import UNKNOWN, Ints
-from lightdal.corpus.limits import brief
+from lightdal.corpus import Sentence, TagSet
 from lightdal.corpus.sentence import Tags, runs
 from lightdal.progress import track
 from lightdal.project.model import Evidence, Model
+from lightdal.project.wording import quoted
 from lightdal.taggers import Lattice
 
 FOLDS = 5
 LONGEST_NAME = 6
 """In tokens, of a name that may have been missed."""
+HOPELESS = 4.0
+"""A word whose every other tag scores so far below `O` is taken for no edge of a missed name."""
 CHANCES = {"missed": 0.5, "spurious": 0.02, "mistyped": 0.5, "edge": 0.25}
-"""Roughly how often a person makes one particular slip, relative to the others."""
-TRUST_IN_TAGGER, TRUST_IN_NAMES = 1.0, 1.0
+"""How often people make each slip, roughly and relative to the others."""
 Run = tuple[int, int, str]
 
 
@@ -44,23 +45,24 @@ def suspicions(model: Model) -> dict[int, Suspicion]:
     numbers = list(ledger.labelled)
     if not numbers:
         return {}
-    evidence, words = Evidence.of(ledger, numbers), model.store.words(numbers)
+    evidence, sentences = Evidence.of(ledger, numbers), model.store.sentences(numbers)
+    words = [sentence.tokens for sentence in sentences]
     names = _Names(words, [ledger.labelled[n].tags for n in numbers])
-    found = {}
+    found, rivals = {}, len(ledger.tagset.labels) - 1
     for i, lattice in _unseen_opinions(model, evidence):
         now, latest = ledger.labelled[numbers[i]], ledger.standing[numbers[i]].answers[-1]
         if latest.settles and None not in (latest.tags or ()):  # A reviewer has looked.
             continue
-        judge = _Judge(model, lattice, now.tags)
+        judge = _Judge(ledger.tagset, lattice, now.tags)
         repairs = [r for r in _repairs(now.tags, judge) if not _is_unchecked(r, now.unchecked)]
         if repairs:
             odds = [
-                TRUST_IN_TAGGER * judge.gain(repair)
-                + TRUST_IN_NAMES * names.gain(words[i], repair)
-                + np.log(CHANCES[repair.slip])
+                judge.gain(repair)
+                + names.gain(words[i], repair)
+                + np.log(CHANCES[repair.slip] / (rivals if repair.slip == "mistyped" else 1))
                 for repair in repairs
             ]
-            reason = names.explained(words[i], repairs[int(np.argmax(odds))])
+            reason = names.explained(sentences[i], repairs[int(np.argmax(odds))])
             found[numbers[i]] = Suspicion(float(logsumexp(odds)), reason)
         else:
             found[numbers[i]] = Suspicion(-np.inf, "")
@@ -78,35 +80,32 @@ def _unseen_opinions(model: Model, evidence: Evidence) -> Iterator[tuple[int, La
 
 
 class _Judge:
-    """Scores of paths through one sentence. Unknown tokens have the tagger's own best tags."""
+    """Scores of paths through one sentence, in which an unknown token counts as `O`."""
 
-    def __init__(self, model: Model, lattice: Lattice, tags: Tags) -> None:
-        self.lattice, self.tagset = lattice, model.ledger.tagset
-        self.best = self.tagset.decode(lattice.best_tags())
-        self.codes = self.tagset.encode(tags)
-        self.codes[self.codes == UNKNOWN] = 0
-        self.transitions = np.nan_to_num(lattice.transitions, neginf=0)
-
-    def likeliest(self, start: int, end: int) -> str:
-        """The label that these tokens most resemble."""
-        scores = self.lattice.emissions[start, 1::2] + self.lattice.emissions[
-            start + 1 : end, 2::2
-        ].sum(0)
-        return self.tagset.labels[int(scores.argmax())]
+    def __init__(self, tagset: TagSet, lattice: Lattice, tags: Tags) -> None:
+        self.tagset, self.codes = tagset, tagset.encode(tags).clip(0).tolist()
+        self.emissions = lattice.emissions.tolist()
+        self.transitions = np.nan_to_num(lattice.transitions, neginf=0).tolist()
+        self.hopeful = lattice.emissions[:, 1:].max(1) > lattice.emissions[:, 0] - HOPELESS
+        self.resembles = lattice.emissions[:, 1:].argmax(1) // 2
 
     def gain(self, repair: Repair) -> float:
-        codes = self.codes.copy()
+        codes, spans = self.codes.copy(), [run for run in (repair.given, repair.meant) if run]
         if repair.given:
-            codes[repair.given[0] : repair.given[1]] = 0
+            start, end, _ = repair.given
+            codes[start:end] = [0] * (end - start)
         if repair.meant:
             start, end, label = repair.meant
-            codes[start:end] = self.tagset.codes[f"I-{label}"]
+            codes[start:end] = [self.tagset.codes[f"I-{label}"]] * (end - start)
             codes[start] = self.tagset.codes[f"B-{label}"]
-        return self._score(codes) - self._score(self.codes)
+        changed = range(
+            min(run[0] for run in spans), min(max(run[1] for run in spans) + 1, len(codes))
+        )
+        return self._score(codes, changed) - self._score(self.codes, changed)
 
-    def _score(self, codes: Ints) -> float:
-        emitted = self.lattice.emissions[np.arange(len(codes)), codes].sum()
-        return float(emitted + self.transitions[codes[:-1], codes[1:]].sum())
+    def _score(self, codes: list[int], tokens: range) -> float:
+        emitted = sum(self.emissions[t][codes[t]] for t in tokens)
+        return float(emitted + sum(self.transitions[codes[t - 1]][codes[t]] for t in tokens if t))
 
 
 def _repairs(tags: Tags, judge: _Judge) -> Iterator[Repair]:
@@ -123,12 +122,11 @@ def _repairs(tags: Tags, judge: _Judge) -> Iterator[Repair]:
             end, end + 1
         )
         yield from (Repair("edge", given, (*edge, label)) for edge in edges)
-    emissions = judge.lattice.emissions
-    hopeful = emissions[:, 1:].max(1) > emissions[:, 0] - 6
-    for start in np.flatnonzero(hopeful).tolist():
+    for start in np.flatnonzero(judge.hopeful).tolist():
         for end in range(start + 1, start + LONGEST_NAME + 1):
-            if free(start, end) and hopeful[end - 1]:
-                yield Repair("missed", None, (start, end, judge.likeliest(start, end)))
+            if free(start, end) and judge.hopeful[end - 1]:
+                for kind in {judge.resembles[start], judge.resembles[end - 1]}:
+                    yield Repair("missed", None, (start, end, judge.tagset.labels[kind]))
 
 
 def _is_unchecked(repair: Repair, unchecked: frozenset[str]) -> bool:
@@ -166,14 +164,14 @@ class _Names:
         sides, others = self.elsewhere(words, repair)
         return float(np.log((sides + 0.3) / (others + 0.3)))
 
-    def explained(self, words: tuple[str, ...], repair: Repair) -> str:
+    def explained(self, sentence: Sentence, repair: Repair) -> str:
         def shown(run: Run | None) -> str:
-            return f"{run[2]} {brief(' '.join(words[run[0] : run[1]]))}" if run else "no entity"
+            return f"{run[2]} {quoted(sentence, *run[:2])}" if run else "no entity"
 
         if repair.given:
             said = f"{shown(repair.given)} may be {shown(repair.meant)}"
         else:
             said = f"{shown(repair.meant)} may have been missed"
-        sides = self.elsewhere(words, repair)[0]
+        sides = self.elsewhere(sentence.tokens, repair)[0]
         times = "once" if sides == 1 else f"{sides:,} times"
         return f"{said}; it is labelled so {times} elsewhere" if sides else said

@@ -109,7 +109,7 @@ class Import:
         empty = [n for n, tags in new.items() if set(tags) == {"O"}]
         marked = sum(len(runs(tags)) for tags in new.values())
         sure = _sure_entities(model, tagger, empty) if model.informed else 0
-        if sure >= MANY_ENTITIES and sure > 2 * marked:
+        if sure >= max(MANY_ENTITIES, len(empty) / 10) and sure > 2 * marked:
             rows = counted(len(empty), "sentence")
             return f"it has no entity in {rows} in which the tagger is sure of {sure:,}"
         return None

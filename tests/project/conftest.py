@@ -26,7 +26,10 @@ def gold():
 @pytest.fixture(scope="session")
 def pristine(tmp_path_factory, gold):
     folder = tmp_path_factory.mktemp("pristine")
-    Project.init(folder, map(Sentence, gold), LABELS, encoder="hashed")
+    with pytest.MonkeyPatch.context() as patch:  # Its taggers train in half the time.
+        for name, size in {"UPPER": 256, "MEANS": 32, "LANDMARKS": 32}.items():
+            patch.setattr(f"lightdal.encoders.detail.{name}", size)
+        Project.init(folder, map(Sentence, gold), LABELS, encoder="hashed")
     return folder
 
 

@@ -154,8 +154,8 @@ def test_an_export_checks_nothing_and_a_review_does(small, tmp_path, format, cap
     assert "answered before DATE was added" in caplog.text
     assert small.teach(out).unchanged == 2
     assert small.status()["unchecked"] == {"DATE": 2}
-    assert len(small.review(again := tmp_path / "again", label="DATE", format=format)) == 2
-    small.teach(again)
+    assert len(small.review(tmp_path / "again", label="DATE", format=format)) == 2
+    small.teach(tmp_path / "again")
     assert small.status()["unchecked"] == {}
 
 
@@ -299,9 +299,8 @@ def test_sentences_that_really_have_no_entities_do_not_stop(project, gold, jsonl
 def waiting(tmp_path, monkeypatch):
     """A project of a dozen small shards, none of them encoded."""
     monkeypatch.setattr("lightdal.encoders.detail.WORDS_PER_CHUNK", 250)
-    for module in "encoding", "workspace":
+    for module in "encoding", "loaded", "asking":
         monkeypatch.setattr(f"lightdal.project.{module}.FIRST_WORDS", 500)
-    monkeypatch.setattr("lightdal.project.encoding.Encoding.features.__defaults__", (500,))
     pairs = {tuple(tokens): tags for tokens, tags in generate("en", "train")[:240]}
     texts = [Sentence(*pair) for pair in pairs.items()]
     return Project.init(

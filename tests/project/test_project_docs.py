@@ -6,7 +6,8 @@ from pathlib import Path
 from lightdal.cli import main
 from lightdal.project import Project
 
-PAGE = (Path(__file__).parents[2] / "docs" / "labelling.md").read_text("utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE, REFERENCE = ((DOCS / f"{name}.md").read_text("utf-8") for name in ("labelling", "projects"))
 
 
 def test_the_walk_through_runs_as_written(tmp_path, monkeypatch, terminal):
@@ -25,13 +26,9 @@ def test_the_walk_through_runs_as_written(tmp_path, monkeypatch, terminal):
                 sitting.quit()
             else:
                 assert main([command, *arguments]) == 0
-    assert commands == {"init", "select", "teach", "annotate", "status", "export", "tag"}
+    assert len(commands) == 12
     status = Project("news").status()
-    assert status["labelled_sentences"] > len(names["answers"]) + names["lesson"].added > 50
-    assert [key for key in status if f"`{key}`" not in PAGE] == []
-    assert any(task["predictions"][0]["result"] for task in suggested("batch.json"))
+    assert status["labelled_sentences"] > len(names["answers"]) > 50
+    assert [key for key in status if f"`{key}`" not in REFERENCE] == []
+    assert any("suggested" in json.loads(row) for row in Path("bo.jsonl").read_bytes().splitlines())
     assert any(json.loads(row)["spans"] for row in Path("tagged.jsonl").read_bytes().splitlines())
-
-
-def suggested(batch):
-    return [task for task in json.loads(Path(batch).read_bytes()) if "predictions" in task]

@@ -43,7 +43,8 @@ for line in sys.stdin:
     (said, saying), start = os.pipe(), time.monotonic()
     if not (child := os.fork()):
         os.dup2(saying, 1), os.dup2(saying, 2)
-        os._exit(submit(*arguments[1:]) if arguments[0] == "submit" else lightdal.cli.main(arguments))
+        name, *rest = arguments
+        os._exit(submit(*rest) if name == "submit" else lightdal.cli.main(arguments))
     os.close(saying)
     if delay is not None:
         time.sleep(delay)

@@ -75,7 +75,7 @@ class Replay:
             everybody = self.heard(everybody, said)
             for name in {*each, who} if settles else {who}:
                 each[name] = self.heard(each.get(name), said)
-        one, other = [*each.values()][0], [*each.values()][-1]
+        one, other = (*each.values(), *each.values())[:2]
         clash = one[0] != other[0] and all(
             a[0] or b[0] in a[1] for a, b in ((one, other), (other, one))
         )

@@ -1,0 +1,77 @@
+"""The one way to the next sentences, for a batch of thousands or a person at the keys."""
+
+import numpy as np
+
+from lightdal.active import Budget
+from lightdal.corpus import Bools, Ints
+from lightdal.project import holds
+from lightdal.project.batches import Desk
+from lightdal.project.choosing import Chooser
+from lightdal.project.encoding import FIRST_WORDS
+from lightdal.project.holds import Hold, holds_in
+from lightdal.project.loaded import Loaded
+from lightdal.project.model import Model
+from lightdal.project.offers import Offer, offers
+
+ENCODED_PER_CHOSEN = 10
+"""While text is still to be encoded, so many words are ready for each that has been chosen."""
+WORDS_PER_SENTENCE = 20
+MOST_QUEUED = {"sentences": 10, "tokens": 300}
+
+
+def next_batch(
+    space: Loaded,
+    budget: Budget,
+    chooser: Chooser,
+    annotator: str | None,
+    overlap: float,
+    release: bool,
+) -> list[Offer]:
+    """If another process took one of the sentences meanwhile, they are chosen again."""
+    with space.choosing:
+        while True:
+            model, desk, picks = _picked(space, budget, chooser, annotator, overlap, release)
+            with space.store.transaction():
+                now = Desk(space.ledger, holds_in(space.store), release=release)
+                if all(now.people(pick.number) == desk.people(pick.number) for pick in picks):
+                    holds.hold(space.store, picks)
+                    break
+    return offers(model, space.tagger(model), picks)
+
+
+def _picked(
+    space: Loaded,
+    budget: Budget,
+    chooser: Chooser,
+    annotator: str | None,
+    overlap: float,
+    release: bool,
+) -> tuple[Model, Desk, list[Hold]]:
+    model = _encoded_for(space, budget)
+    ledger, desk = model.ledger, Desk(model.ledger, holds_in(space.store), release=release)
+    turn = sum(event.kind == "select" for event in ledger.events.values())
+    live = space.live if budget.total <= MOST_QUEUED[budget.unit] else None
+
+    def choose(taken: Bools, left: Budget) -> Ints:
+        if live and len(queued := live.choose(chooser, taken, left)):
+            return queued
+        return chooser.choose(model, space.heads(model).quick, taken, left, turn)
+
+    if live and (again := desk.recheck(live.rechecks(model), annotator, budget)):
+        return model, desk, again
+    rng = np.random.default_rng([space.store.setting("seed"), 2, ledger.last, len(desk.holds)])
+    return model, desk, desk.batch(budget, annotator, overlap, choose, rng)
+
+
+def _encoded_for(space: Loaded, budget: Budget) -> Model:
+    """With enough to choose from. Unless it is live, each batch takes the encoding further."""
+    ledger, before = space.ledger, space.encoding.ready(space.ledger)
+    if space.encoded < 1:
+        used = ledger.text.lengths @ Desk(ledger, holds_in(space.store)).used
+        wanted = budget.total * (WORDS_PER_SENTENCE if budget.unit == "sentences" else 1)
+        if before and not space.live:
+            space.encoding.step(ledger, FIRST_WORDS)
+        enough = (1.5 if space.live else ENCODED_PER_CHOSEN) * (used + wanted)
+        space.model()
+        space.encoding.features(ledger, float(enough))
+    return space.model()
