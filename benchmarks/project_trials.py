@@ -1,7 +1,7 @@
 """Three checks of a project on real corpora, whose own labels stand in for the annotator.
 
     python benchmarks/project_trials.py suspects [CORPUS...] [--seeds 2] [--sentences 1000]
-    python benchmarks/project_trials.py new-label [CORPUS...] [--seeds 2]
+    python benchmarks/project_trials.py new-label [CORPUS...]
     python benchmarks/project_trials.py forecast [CORPUS...] [--seeds 2]
 
 `suspects` plants one mistake in 5% of the sentences, and counts how many the review lists early.
@@ -130,10 +130,9 @@ class Trial:
 
 
 def new_label(corpus: str, args: argparse.Namespace) -> None:
-    """Each seed withholds another label. Without the old answers, the second half is the same."""
+    """Each label is withheld in turn. Without the old answers, the second half is the same."""
     trial = Trial(corpus)
-    for seed in range(args.seeds):
-        new = trial.labels[(seed + len(corpus) + ord(corpus[-1])) % len(trial.labels)]
+    for seed, new in enumerate(trial.labels):
         old = [label for label in trial.labels if label != new]
         with project(trial.pool, old, seed=seed, source_tagger="none", evaluation=0) as space:
             first = trial.label(space, HALF)

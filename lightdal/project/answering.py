@@ -11,7 +11,7 @@ from lightdal.project.answers import EXPERT, Answer
 from lightdal.project.history import counted
 from lightdal.project.labelset import respelled, tidy
 from lightdal.project.ledger import Ledger
-from lightdal.project.matching import matches
+from lightdal.project.matching import matches, moved
 from lightdal.project.store import Store, storable
 
 LONGEST_NAME = 200
@@ -34,23 +34,24 @@ def number_of(store: Store, ledger: Ledger, name: str) -> int:
     return int(number)
 
 
-def answer_of(store: Store, ledger: Ledger, sentence: Sentence) -> Answer:
-    """The sentence is found by its tokens."""
+def answers_in(store: Store, ledger: Ledger, sentence: Sentence) -> list[Answer]:
+    """It is found by its text, like a row of a file, and so may be several of the project's."""
     if not isinstance(sentence, Sentence):
         raise InputError(f"an answer is a Sentence with tags, not a {type(sentence).__name__}")
-    found, shown = matches(store, ledger.text.active, sentence), brief(sentence.layout()[0])
-    if [match.sentence.tokens for match in found] != [sentence.tokens]:
-        raise InputError(f"{shown} is not a sentence of the project, or has other tokens there")
+    shown, spellings = brief(sentence.layout()[0]), ledger.labels.spellings
+    if not (found := matches(store, ledger.text.active, sentence)):
+        raise InputError(f"{shown} is not a sentence of the project")
     if sentence.tags is None:
-        return Answer(found[0].number)
+        return [Answer(match.number) for match in found]
     if not any(sentence.tags):
         raise InputError(f"{shown} has only unknown tags: give it no tags at all to skip it")
     for tag in set(sentence.tags) - {None, "O"}:
         if not isinstance(tag, str) or tag[:2] not in ("B-", "I-"):
             raise InputError(f"{shown}: a tag is O, or a label after B- or I-, not {brief(tag)}")
-        if tag[2:] not in ledger.labels.spellings:
+        if tag[2:] not in spellings:
             ledger.labels.require(tag[2:])
-    return by_the_expert(found[0].number, respelled(sentence.tags, ledger.labels.spellings))
+    pairs = zip(found, moved(sentence, found), strict=True)
+    return [by_the_expert(m.number, respelled(x.tags, spellings)) for m, x in pairs if any(x.tags)]
 
 
 def by_the_expert(number: int, tags: Tags) -> Answer:

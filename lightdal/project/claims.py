@@ -84,7 +84,7 @@ class Reading:
         about, spellings = row.about or {}, self.ledger.labels.spellings
         unchecked = {spellings.get(str(label)) for label in about.get("unchecked", ())}
         changes = [change(theirs.layout()[0], *adjustment) for adjustment in row.adjusted]
-        for match, (tags, claimed, more) in zip(found, moved(row, found), strict=True):
+        for match, (tags, claimed, more) in zip(found, moved(theirs, found), strict=True):
             tags, origins = self._confirmed(respelled(tags, spellings), claimed, where)
             if any(origins):
                 left = frozenset(filter(None, unchecked)) - {label for *_, label in runs(tags)}

@@ -34,7 +34,7 @@ class Loaded:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind and not self.live:
+        if kind and not (self.live and kind is KeyboardInterrupt):
             self.leave_tagger()
         self.close()
 

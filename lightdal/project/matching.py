@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from lightdal.corpus import Bools, Row, Sentence, Span, label_spans
+from lightdal.corpus import Bools, Sentence, Span, label_spans
 from lightdal.corpus.limits import brief
 from lightdal.corpus.sentence import Tags
 from lightdal.project.pool import letters, letters_key
@@ -65,8 +65,7 @@ class Moved(NamedTuple):
     changes: list[str]
 
 
-def moved(row: Row, found: list[Match]) -> list[Moved]:
-    theirs = row.sentence
+def moved(theirs: Sentence, found: list[Match]) -> list[Moved]:
     if len(found) == 1 and found[0].sentence.tokens == theirs.tokens:
         return [Moved(theirs.tags or (), theirs.origins or (None,) * len(theirs), [])]
     row_text = _RowText(theirs)

@@ -137,9 +137,9 @@ class Workspace(Loaded):
         require_range("the seconds", seconds or 0, 0, 1e9)
 
         def answers(ledger: Ledger) -> list[Answer]:
-            found = (answering.answer_of(self.store, ledger, sentence) for sentence in given)
+            found = [a for each in given for a in answering.answers_in(self.store, ledger, each)]
             return [
-                a._replace(settles=settles, seconds=seconds and seconds / len(given)) for a in found
+                a._replace(settles=settles, seconds=seconds and seconds / len(found)) for a in found
             ]
 
         return self.keep(answers, annotator, key)

@@ -208,7 +208,6 @@ def test_a_request_that_is_sent_twice_counts_once(small):
     ("answer", "message"),
     [
         (Sentence(["Other"], ["O"]), "not a sentence of the project"),
-        (Sentence(["Anna left", "New York."], ["O", "O"]), "other tokens"),
         (Sentence(["Bo", "left", "new", "york", "."], ["B-X"] * 5), "unknown label 'X'"),
         (Sentence(["Bo", "left", "new", "york", "."], ["PER"] * 5), "after B- or I-"),
         ("Bo", "a Sentence with tags"),
