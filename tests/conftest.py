@@ -1,7 +1,10 @@
+import json
 import os
 import sys
 from functools import partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Event, Thread
 
 import pytest
 from hypothesis import settings
@@ -64,3 +67,55 @@ def isa(request, monkeypatch):
         pytest.skip(f"this CPU has no {request.param}")
     monkeypatch.setenv("LIGHTDAL_ISA", request.param)
     return request.param
+
+
+class ChatServer(ThreadingHTTPServer):
+    """A scripted chat model on loopback. `script(text)` gives the reply's content, or a function
+    that answers through the handler itself.
+    """
+
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), ChatHandler)
+        self.requests, self.script, self.closing = [], lambda text: '{"entities": []}', Event()
+        self.guide = f"llm:scripted@http://127.0.0.1:{self.server_port}/v1"
+
+    @property
+    def asked(self):
+        return [json.loads(each["messages"][-1]["content"])["text"] for each in self.requests]
+
+
+class ChatHandler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(body | {"authorization": self.headers["Authorization"]})
+        reply = self.server.script(json.loads(body["messages"][-1]["content"])["text"])
+        reply(self) if callable(reply) else self.complete(reply)
+
+    def complete(self, content, finish="stop"):
+        message = {"role": "assistant", "content": content}
+        self.send(200, json.dumps({"choices": [{"message": message, "finish_reason": finish}]}))
+
+    def send(self, status, text):
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def chat_server(monkeypatch, tmp_path):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-only-for-tests")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setenv("LIGHTDAL_CACHE", os.fspath(tmp_path / "cache"))
+    with ChatServer() as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.closing.set()
+        server.shutdown()

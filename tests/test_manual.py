@@ -17,6 +17,7 @@ SMALL = {
     "simulate": "--seeds 1 --jobs 1",
     "bilingual.yaml": "--data.budget 4 --data.seeds 1 --data.jobs 1 --data.targets [sample/nl]",
     "leaqi.yaml": "--data.budget 100 --data.seeds 1 --data.jobs 1",
+    "guided.yaml": "--data.budget 100 --data.seeds 1 --data.jobs 1",
     "tagger.yaml": "",
 }
 SMALL |= dict.fromkeys(

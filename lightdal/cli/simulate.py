@@ -4,7 +4,7 @@ Every strategy gets the same tagger and seeds. Finished runs are kept under --ou
 command goes on after an interruption.
 
 Strategies that choose sentences: random, longest, entropy, mean-entropy, mnlp, margin, variance,
-pal, ranker. Token-level learners, for which --budget caps the expert's answers: dagger,
+pal, ranker, guided. Token-level learners, for which --budget caps the expert's answers: dagger,
 active-dagger, dagger-feat, active-dagger-feat, leaqi, leaqi-no-tasting, leaqi-noisy,
 margin-threshold, frugal.
 """
@@ -16,6 +16,11 @@ from lightdal.cli.reading import add_reading_options, reading_options
 EXAMPLE = (
     "lightdal simulate --pool sample/nl --test sample/nl --strategies random,entropy "
     "--budget 50 --encoder hashed --out runs/nl"
+)
+GUIDES = (
+    "any number of file:PATH, hf:MODEL[,THEIRS=OURS...], llm:MODEL@URL[,requests=N], "
+    "gazetteer:PATH, tagger:DIR, python:MODULE.FUNCTION, dictionary:FILE[,MAPPING], "
+    "keyphrases[:LABEL], column:FIELD[,ABSTENTION...]"
 )
 
 
@@ -50,9 +55,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--guide",
         "G",
-        "for token-level learners: gazetteer:PATH, dictionary:FILE[,MAPPING], keyphrases[:LABEL], "
-        "column:FIELD[,ABSTENTION...], tagger:DIR or python:MODULE.FUNCTION",
+        f"for guided and the token-level learners: {GUIDES}",
+        action="append",
     )
+    add("--mistakes", "RATE", "the share of entities that the expert gets wrong", type=float)
     add("--b", "X,Y", "how readily leaqi and active-dagger want labels (default: 0.5)")
     add("--threshold", "X,Y", "the margin under which frugal and margin-threshold ask")
     add("--dev", "FILE", "held-out text whose rewards fine-tune pal; without it, pal is frozen")

@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_out_option(parser)
     add("--split", choices=SPLITS, help="the part of a corpus (default: test)")
     add("--encoder", metavar="E", help="where the tagger's encoder is, if it has moved")
+    add("--guide", metavar="G", action="append", help="each guide that it learned with, to keep it")
     add_reading_options(parser)
 
 
@@ -38,7 +39,12 @@ def run(args: argparse.Namespace) -> None:
     from lightdal.taggers.predictions import write_predictions
 
     format = format_for(Path(args.out or ""), args.format)
-    tagger = load_tagger(args.tagger, args.encoder)
+    if args.guide:
+        from lightdal.guided import load_guided
+
+        tag = load_guided(args.tagger, args.guide, args.encoder).tag
+    else:
+        tag = load_tagger(args.tagger, args.encoder).tag
     corpus = read_corpus(args.file, **reading_options(args))
     if args.split:
         corpus = corpus.split(args.split)
@@ -47,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
         corpus = corpus.test
 
     def write(format: str, out: Path | TextIO) -> int:
-        return write_predictions(tagger.tag(corpus), format, out)
+        return write_predictions(tag(corpus), format, out)
 
     saved = (f"{args.tagger}/tagger.{part}" for part in ("json", "safetensors"))
     deliver(write, format, args.out, args.file, *saved)

@@ -44,7 +44,7 @@ class WordModel(nn.Module):
         super().__init__()
         log.info("Loading the encoder %s", name)
         source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
-        with fetching(name), _quiet():
+        with fetching(name), quiet():
             config = AutoConfig.from_pretrained(name, **source)
             depth = config.num_hidden_layers
             if layer is not None and not 1 <= layer <= depth:
@@ -66,10 +66,7 @@ class WordModel(nn.Module):
                 raise ValueError(f"{len(missing)} weights are missing, such as {min(missing)}")
             if len(self.tokenizer) <= len(self.tokenizer.all_special_tokens):
                 raise ValueError("the tokenizer's files are missing")
-            # RoBERTa counts positions from 2, and XLNet says -1 for no limit.
-            positions = getattr(config, "max_position_embeddings", -1)
-            room = positions - 2 if positions > 0 else LONGEST_WINDOW
-            longest = min(room, self.tokenizer.model_max_length, LONGEST_WINDOW)
+            longest = longest_window(config, self.tokenizer)
             self.cutter = Cutter(self.tokenizer, longest, as_in_0_1=as_in_0_1)
             # A T5EncoderModel's config denies the decoder that AutoModel then gives it.
             self.model: Any = model.get_encoder() if hasattr(model, "decoder") else model
@@ -123,9 +120,16 @@ class WordModel(nn.Module):
 
     def save(self, folder: Path) -> None:
         """As a Hugging Face folder, which opens as `FOLDER@LAYER`."""
-        with _quiet():
+        with quiet():
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
+
+
+def longest_window(config: Any, tokenizer: Any) -> int:
+    """RoBERTa counts positions from 2, and XLNet says -1 for no limit."""
+    positions = getattr(config, "max_position_embeddings", -1)
+    room = positions - 2 if positions > 0 else LONGEST_WINDOW
+    return min(room, tokenizer.model_max_length, LONGEST_WINDOW)
 
 
 def _unchanged(_: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
@@ -137,7 +141,7 @@ def _is_used(weights: str) -> bool:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """Silence the report on weights left out on purpose."""
     verbosity = transformers_logging.get_verbosity()
     bars = transformers_logging.is_progress_bar_enabled()

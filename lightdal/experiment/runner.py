@@ -73,14 +73,7 @@ class Plan:
             self._score_tenths(self.effort, task, run, learner.labelled)
         else:
             finish(run, task.test.summary(learner.tagger))
-        run.chosen = learner.labelled.tolist()
-        if learner.left and not learner.available.any():
-            run.notes.append("The pool ran out before the budget: all of it was labelled.")
-        if run.seed == 0 and run.chosen:
-            for place in np.unique(np.linspace(0, len(run.chosen) - 1, EXAMPLES, dtype=int)):
-                sentence = task.pool.sentences[run.chosen[place]]
-                tokens, tags = list(sentence.tokens), list(sentence.tags or ())
-                run.examples.append({"query": int(place) + 1, "tokens": tokens, "tags": tags})
+        record_choices(task, run, learner)
 
     def _score_tenths(self, effort: Good, task: Task, run: Run, chosen: Ints) -> None:
         """The curve keeps the last point that each tenth of the budget pays for."""
@@ -108,6 +101,17 @@ def _following(
 ) -> Iterator[Ints]:
     yield from active_learning(learner, strategy := copy.deepcopy(original), expert, size)
     notes += getattr(strategy, "report_notes", [])
+
+
+def record_choices(task: Task, run: Run, learner: Learner) -> None:
+    run.chosen = learner.labelled.tolist()
+    if learner.left and not learner.available.any():
+        run.notes.append("The pool ran out before the budget: all of it was labelled.")
+    if run.seed == 0 and run.chosen:
+        for place in np.unique(np.linspace(0, len(run.chosen) - 1, EXAMPLES, dtype=int)):
+            sentence = task.pool.sentences[run.chosen[place]]
+            tokens, tags = list(sentence.tokens), list(sentence.tags or ())
+            run.examples.append({"query": int(place) + 1, "tokens": tokens, "tags": tags})
 
 
 def finish(run: Run, summary: Summary) -> None:

@@ -78,12 +78,15 @@ def _pal(
     from lightdal.pal.dqn import DQN
     from lightdal.pal.reward import Reward
 
-    stream = policy.stream(policy.words(task.pool.encoded, task.tagset), len(learner.pool))
+    words, sentences = policy.words(task.pool.encoded, task.tagset), len(learner.pool)
     if fine_tune:
         gently = replace(policy.settings, learning_rate=FINE_TUNING * policy.settings.learning_rate)
         dqn = DQN(copy.deepcopy(policy.network), gently)
-        stream.network, reward = dqn.target, Reward(task.held_out, gently)
-        yield from transfer_policy(learner, expert, stream, reward, dqn, size)
+        stream = replace(policy, network=dqn.target).stream(words, sentences)
+        yield from transfer_policy(
+            learner, expert, stream, Reward(task.held_out, gently), dqn, size
+        )
     else:
+        stream = policy.stream(words, sentences)
         yield from active_learning(learner, Frozen(stream), expert, size)
     notes += stream.report_notes

@@ -7,25 +7,35 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from lightning import LightningDataModule
 
 from lightdal import crf
+from lightdal.active import Budget
 from lightdal.active.dataset import Dataset, as_corpus, sentences_of
 from lightdal.active.results import Results
 from lightdal.active.task import DIMENSIONS, Setup, Task
 from lightdal.corpus import Corpus, Scheme
 from lightdal.corpus.names import SAMPLES
-from lightdal.errors import InputError, require_count
+from lightdal.errors import InputError, require_count, require_range
 from lightdal.experiment.compare import compare
 from lightdal.experiment.guidance import Guidance
+from lightdal.experiment.guided import NAME as GUIDED
+from lightdal.experiment.guided import guided_runner, save_outcomes
+from lightdal.experiment.mistakes import erring, note_on
 from lightdal.experiment.publish import publish
+from lightdal.experiment.runner import Plan
+from lightdal.experiment.strategies import HAND_MADE, runner
 from lightdal.experiment.token_level import learner_plans, require_gates, sweep
 from lightdal.experiment.workers import require_jobs
 from lightdal.leaqi.guides import Guide
 from lightdal.leaqi.imitation import ImitationSettings
+from lightdal.ranker import shipped_ranker
 from lightdal.storage import fingerprint
 
 log = logging.getLogger(__name__)
+SENTENCE_LEVEL = (*HAND_MADE, "ranker", GUIDED)
+QUERY_SIZE = 5
 
 
 class StreamDataModule(LightningDataModule):
@@ -34,8 +44,9 @@ class StreamDataModule(LightningDataModule):
     Args:
         pool: A file, or a corpus (its train split): the stream.
         test: A file, or a corpus (its test split), to score on. By default the pool's corpus.
-        guide: `gazetteer:PATH`, `dictionary:FILE[,MAPPING]`, `keyphrases[:LABEL]`,
-            `column:FIELD[,ABSTENTION...]`, `tagger:DIR`, or a function from words to tags.
+        guide: `file:PATH`, `hf:MODEL`, `llm:MODEL@URL`, `gazetteer:PATH`, `tagger:DIR`,
+            `dictionary:FILE[,MAPPING]`, `keyphrases[:LABEL]`, `column:FIELD[,ABSTENTION...]`, a
+            function from words to tags, or a list of several.
             Only the bundled sample brings one of its own, a gazetteer.
         encoder: A Hugging Face id or folder, `vectors:FILE` or `hashed`. By default multilingual
             BERT.
@@ -43,7 +54,8 @@ class StreamDataModule(LightningDataModule):
         scheme: The tags that are learned and scored against.
         labels: The label set, if the pool lacks some of it.
         budget: A cap on the expert's answers. Without one, a run is a whole pass.
-        baselines: Token-level learners that run beside `leaqi`, with the same seeds.
+        baselines: Token-level learners that run beside `leaqi`, with the same seeds. With a
+            budget, also `guided` and other strategies that label whole sentences.
         b: One value or several to compare at, in place of the model's.
         threshold: Likewise for `margin-threshold` and `frugal`, in place of their own.
         seeds: Runs per learner.
@@ -56,6 +68,7 @@ class StreamDataModule(LightningDataModule):
         language: The code of the language whose abbreviations apply to raw text.
         id_field: The column or key that names each document.
         offsets: What the offsets of spans count, if it is ambiguous.
+        mistakes: The share of entities that the expert gets wrong in the comparison.
     """
 
     def __init__(
@@ -63,7 +76,7 @@ class StreamDataModule(LightningDataModule):
         pool: str | Path | Corpus = "sample/en",
         test: str | Path | Corpus | None = None,
         *,
-        guide: str | Path | Guide | Callable[..., Any] | None = None,
+        guide: str | Path | Guide | Callable[..., Any] | list[str] | None = None,
         encoder: str | None = None,
         dimensions: int = DIMENSIONS,
         scheme: Scheme = "iob2",
@@ -82,11 +95,17 @@ class StreamDataModule(LightningDataModule):
         language: str | None = None,
         id_field: str | int | None = None,
         offsets: str | None = None,
+        mistakes: float = 0.0,
     ) -> None:
         super().__init__()
         require_count("seeds", seeds)
         require_jobs(jobs)
-        self.learners = list(dict.fromkeys(["leaqi", *baselines]))
+        require_range("the rate of mistakes", mistakes, 0, 1)
+        names = list(dict.fromkeys(["leaqi", *baselines]))
+        self.strategies = [name for name in names if name in SENTENCE_LEVEL]
+        self.learners = [name for name in names if name not in SENTENCE_LEVEL]
+        if self.strategies and budget is None:
+            raise InputError(f"{self.strategies[0]} needs a budget of tokens: give --data.budget N")
         self.budget, self.b, self.threshold = budget, sweep(b), sweep(threshold)
         for name in self.learners:
             learner_plans(name, budget, self.b, self.threshold)
@@ -94,7 +113,7 @@ class StreamDataModule(LightningDataModule):
         if guide is None and not (isinstance(pool, str) and pool in SAMPLES):
             raise InputError("this pool needs a guide, such as --data.guide gazetteer:PATH")
         guide = f"gazetteer:{pool}" if guide is None else guide
-        self.seeds, self.jobs = seeds, jobs
+        self.seeds, self.jobs, self.mistakes = seeds, jobs, mistakes
         self._setup = Setup(encoder, dimensions)
 
         # Everything is read here, so that a bad file or guide stops the run before any long work.
@@ -118,7 +137,9 @@ class StreamDataModule(LightningDataModule):
             scheme=scheme,
             labels=labels,
         )
-        self.guidance = Guidance.of(guide, self.dataset, pool, test or pool, **reading)
+        self.guidance = Guidance.of(
+            guide, self.dataset, pool, test or pool, lambda: self.task, **reading
+        )
 
     def setup(self, stage: str) -> None:
         log.info("CRF kernels: %s", crf.isa())
@@ -150,9 +171,21 @@ class StreamDataModule(LightningDataModule):
             for name in self.learners
             for entry in learner_plans(name, self.budget, b, self.threshold, settings)
         ]
+        plan = Plan(Budget(self.budget or 1, "tokens"), QUERY_SIZE)
+        runners += [
+            guided_runner(self.guidance, plan, shipped_ranker())
+            if name == GUIDED
+            else runner(name, plan)
+            for name in self.strategies
+        ]
+        runners = [erring(each, self.mistakes) for each in runners]
         results = compare([self.task], runners, seeds=self.seeds, jobs=self.jobs, out=out)
-        results.unit, results.budget = "queries", self.budget
+        results.unit, results.budget = "tokens" if self.strategies else "queries", self.budget
         results.notes += self.guidance.notes
+        results.notes += [note_on(self.mistakes, self.dataset.tagset)] * bool(self.mistakes)
+        if run := next((run for run in results.runs if run.strategy == GUIDED), None):
+            save_outcomes(self.task, self.guidance, np.array(run.chosen, int), out / GUIDED)
+            log.info("Saved the taggers of %s in %s", GUIDED, out / GUIDED)
         publish(results, out)
         return results
 

@@ -73,8 +73,7 @@ class TextTagger:
 
     def tag(self, texts: Iterable[str | Sequence[str] | Sentence]) -> list[Sentence]:
         """One tagged sentence per item, which is raw text, a list of words or a `Sentence`."""
-        several = isinstance(texts, Iterable) and not isinstance(texts, str | Mapping)
-        sentences = [as_sentence(text) for text in (texts if several else [texts])]
+        sentences = as_sentences(texts)
         tagged: list[Sentence] = []
         with progress("Tagging", len(sentences)) as advance:
             for start in range(0, len(sentences), SENTENCES_PER_CHUNK):
@@ -92,10 +91,14 @@ class TextTagger:
         ]
 
     def lattice(self, text: Encoded) -> Lattice:
+        return (self.good or self.head).predict(self.features(text))
+
+    def features(self, text: Encoded) -> Packed:
+        """Those that it tags with."""
         self.recipe.require_width(text.first)
         if self.good and self.recipe.detail:
-            return self.good.predict(self.recipe.detail(text))
-        return self.head.predict(self.projection(text.first))
+            return self.recipe.detail(text)
+        return self.projection(text.first)
 
     def with_encoder(self, encoder: Encoder) -> "TextTagger":
         return replace(self, recipe=replace(self.recipe, encoder=encoder))
@@ -177,6 +180,12 @@ def require_shared_labels(source: Sequence[str], tagset: TagSet, owner: str = "t
             f"the source tagger knows {', '.join(source)}, and {owner} has only "
             f"{', '.join(tagset.labels)}. Labels match by name: rename them, or leave it out."
         )
+
+
+def as_sentences(texts: object) -> list[Sentence]:
+    if isinstance(texts, Iterable) and not isinstance(texts, str | Mapping):
+        return [as_sentence(text) for text in texts]
+    return [as_sentence(texts)]
 
 
 def as_sentence(text: object) -> Sentence:

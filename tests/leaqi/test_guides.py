@@ -9,6 +9,7 @@ from lightdal.corpus import TagSet
 from lightdal.errors import InputError
 from lightdal.experiment.guidance import Guidance
 from lightdal.leaqi import Gazetteer, open_gazetteer, suggestions
+from lightdal.leaqi.guides.advice import Advice
 from lightdal.leaqi.guides.keyphrases import Keyphrases
 from lightdal.leaqi.guides.named import open_guide
 from lightdal.taggers import TextTagger
@@ -131,8 +132,8 @@ def test_a_saved_tagger(task, dataset, texts, tmp_path):
     TextTagger.of(task.encoder, task.projection, trained := task.trained()).save(tmp_path)
     found = Guidance.of(tmp_path, dataset, *texts)
     assert (found.test.values == trained.predict(task.test.features).best_tags()).mean() > 0.99
-    with pytest.raises(InputError, match="labels MISC, which"):
-        opened(f"tagger:{tmp_path}")
+    fewer = Advice.of("saved", opened(f"tagger:{tmp_path}"), [["Oslo"]], ENTITIES)
+    assert fewer.mapping() == "no label matches MISC"
 
 
 def test_a_function_by_itself_or_by_name(tmp_path, monkeypatch):

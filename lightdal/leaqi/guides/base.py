@@ -1,6 +1,6 @@
 """What every guide offers, and the one door through which its tags reach a learner."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar, runtime_checkable
 
@@ -16,6 +16,13 @@ Suggestion = Sequence[str | None]
 @runtime_checkable
 class Guide(Protocol):
     def suggest(self, sentences: Words) -> Sequence[Suggestion]: ...
+
+
+class Foreign(Guide):
+    """A guide with labels of its own. `renames` says what some of them are called here."""
+
+    def __init__(self, tagset: TagSet, renames: Mapping[str, str]) -> None:
+        self.tagset, self.renames = tagset, renames
 
 
 @dataclass(frozen=True)

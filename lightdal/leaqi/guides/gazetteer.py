@@ -24,7 +24,7 @@ class Gazetteer:
     def __init__(self, names: Mapping[str, Iterable[str]], outside: str | None = "O") -> None:
         self._labels: dict[str, str] = {}
         for label, entries in names.items():
-            for key in filter(None, map(_key, entries)):
+            for key in filter(None, map(squeezed, entries)):
                 self._labels.setdefault(key, label)
         for key, label in list(self._labels.items()):
             if len(key) > 3 and SURNAME not in key:  # Shorter ones would pass for abbreviations.
@@ -34,7 +34,7 @@ class Gazetteer:
         self.outside = outside if self._labels else None
 
     def suggest(self, sentences: Words) -> list[list[str | None]]:
-        return [self._tags([_key(word) for word in words]) for words in sentences]
+        return [self._tags([squeezed(word) for word in words]) for words in sentences]
 
     def _tags(self, words: list[str]) -> list[str | None]:
         tags: list[str | None] = []
@@ -66,5 +66,5 @@ def open_gazetteer(path: PathLike, labels: Sequence[str], encoding: str | None =
     return Gazetteer(read_name_lists(path, labels, encoding))
 
 
-def _key(name: str) -> str:
+def squeezed(name: str) -> str:
     return unicodedata.normalize("NFC", "".join(name.split()))

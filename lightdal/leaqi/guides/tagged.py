@@ -1,12 +1,13 @@
 """Guides whose tags come from elsewhere: a column of the files, or a saved tagger."""
 
 import logging
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from lightdal.corpus import Corpus, Sentence
 from lightdal.encoders import Words
 from lightdal.errors import InputError
+from lightdal.leaqi.guides.base import Foreign
 from lightdal.taggers import TextTagger
 
 log = logging.getLogger(__name__)
@@ -42,9 +43,10 @@ def open_column(field: str, abstentions: Collection[str], reread: Reread) -> Col
     return Column([Corpus(map(tagged, words, cells)) for words, cells in pairs])
 
 
-@dataclass(frozen=True)
-class TaggerGuide:
-    tagger: TextTagger
+class TaggerGuide(Foreign):
+    def __init__(self, tagger: TextTagger, renames: Mapping[str, str]) -> None:
+        super().__init__(tagger.head.tagset, renames)
+        self.tagger = tagger
 
     def suggest(self, sentences: Words) -> list[tuple[str | None, ...]]:
         return [sentence.tags or () for sentence in self.tagger.tag(sentences)]
