@@ -10,6 +10,7 @@ a new one, which carries all its history over.
 import argparse
 
 from lightdal.cli.reading import add_reading_options, reading_options
+from lightdal.cli.simulate import GUIDES
 
 EXAMPLE = "lightdal init news --texts articles/ --labels PER,LOC,ORG"
 NO_WAIT_HELP = "return once the text is stored; select, annotate and serve encode as they go"
@@ -32,7 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="a saved tagger, `shipped` or `none` (default: shipped, if it knows a label)",
     )
-    add("--gazetteer", metavar="PATH", help="name lists, for suggestions")
+    add("--guide", metavar="G", action="append", help=GUIDES)
+    add("--gazetteer", metavar="PATH", help="name lists that only suggest; see also --guide")
     add(
         "--evaluation",
         metavar="N",

@@ -1,4 +1,4 @@
-"""Write the next batch to label, with suggestions from the tagger and the gazetteer.
+"""Write the next batch to label, with suggestions from the tagger and the guides.
 
 Its sentences are not chosen again while they are out. A quarter of the budget goes to the
 evaluation sample, until that is labelled.
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("folder", metavar="DIR", help="the project")
     add("--budget", metavar="N", type=int, required=True, help="the most that the batch may hold")
     add("--unit", metavar="U", default="sentences", help="sentences (default) or tokens")
-    add("--strategy", metavar="S", help="as in simulate (default: ranker)")
+    add("--strategy", metavar="S", help="as in simulate (default: ranker, or with a guide, guided)")
     add("--policy", metavar="DIR", help="a PAL policy or a ranker, in place of the shipped one")
     add("--format", metavar="F", help=FORMAT_HELP)
     add("--out", metavar="FILE", required=True, help="where to write")

@@ -1,5 +1,5 @@
 """Show the labels spent, F1 on the evaluation sample, the curve so far, how well people agree,
-and what twice the labels would give.
+how good the guides are, and what twice the labels would give.
 """
 
 import argparse
@@ -44,18 +44,46 @@ def _lines(status: dict[str, Any]) -> Iterator[str]:
         yield from _agreement(status["agreement"])
     if status["f1"]:
         yield from _quality(status)
+    if status["guides"]:
+        yield from _guides(status["guides"])
     yield "\n" + textwrap.fill(status["advice"], 100)
 
 
-def _agreement(agreement: dict[str, Any]) -> Iterator[str]:
-    def percent(f1: float | None) -> str:
-        return "-" if f1 is None else f"{100 * f1:.1f}"
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{100 * share:.1f}"
 
+
+def _guides(rows: list[dict[str, Any]]) -> Iterator[str]:
+    """A column for each guide and tagger, by its number."""
+    yield ""
+    for number, row in enumerate(rows, 1):
+        said = [f"tags for {row['sentences']:,} sentences"] if "sentences" in row else []
+        said += [f"judged on {row['judged']:,}"]
+        said += [f"abstains on {', '.join(row['abstains_on'])}"] if row.get("abstains_on") else []
+        yield f"({number}) {row['name']}: {'; '.join(said)}"
+        if "requests" in row:
+            yield (
+                "    {made:,} of {cap:,} requests: {failed:,} failed, {cut_off:,} cut off, "
+                "{malformed:,} malformed; {dropped:,} names were not in the text"
+            ).format_map(row["requests"])
+    if not (labels := list(rows[-1]["by_type"])):
+        return
+    width = max(map(len, [*labels, "Precision / recall"]))
+    yield f"\n{'Precision / recall':<{width}}" + "".join(
+        f"{f'({n})':>15}" for n in range(1, len(rows) + 1)
+    )
+    for label in (*labels, None):
+        scores = (row if label is None else row["by_type"].get(label, row) for row in rows)
+        cells = (f"{_percent(x['precision'])} / {_percent(x['recall'])}" for x in scores)
+        yield f"{label or 'all':<{width}}" + "".join(f"{cell:>15}" for cell in cells)
+
+
+def _agreement(agreement: dict[str, Any]) -> Iterator[str]:
     yield "\nAgreement, as F1"
     pairs = {" and ".join(n or "unnamed" for n in x["annotators"]): x for x in agreement["pairs"]}
     for name, found in (pairs | {"all": agreement} if len(pairs) > 1 else pairs).items():
-        labels = ", ".join(f"{label} {percent(f1)}" for label, f1 in found["by_type"].items())
-        yield f"{name}: {percent(found['f1'])} on {found['sentences']:,} sentences ({labels})"
+        labels = ", ".join(f"{label} {_percent(f1)}" for label, f1 in found["by_type"].items())
+        yield f"{name}: {_percent(found['f1'])} on {found['sentences']:,} sentences ({labels})"
 
 
 def _quality(status: dict[str, Any]) -> Iterator[str]:

@@ -1,10 +1,12 @@
 """The one way to the next sentences, for a batch of thousands or a person at the keys."""
 
+from functools import partial
+
 import numpy as np
 
 from lightdal.active import Budget
 from lightdal.corpus import Bools, Ints
-from lightdal.project import holds
+from lightdal.project import consulting, holds
 from lightdal.project.batches import Desk
 from lightdal.project.choosing import Chooser
 from lightdal.project.encoding import FIRST_WORDS
@@ -29,6 +31,7 @@ def next_batch(
 ) -> list[Offer]:
     """If another process took one of the sentences meanwhile, they are chosen again."""
     with space.choosing:
+        consulted = not space.live and _asked_ahead(space, budget, chooser, release)
         while True:
             model, desk, picks = _picked(space, budget, chooser, annotator, overlap, release)
             with space.store.transaction():
@@ -36,7 +39,21 @@ def next_batch(
                 if all(now.people(pick.number) == desk.people(pick.number) for pick in picks):
                     holds.hold(space.store, picks)
                     break
+    if consulted:
+        consulting.ask_about(model, [pick.number for pick in picks])
+        model = space.model()
     return offers(model, space.tagger(model), picks)
+
+
+def _asked_ahead(space: Loaded, budget: Budget, chooser: Chooser, release: bool) -> bool:
+    """Whether there are slow guides that are worth asking about the batch too."""
+    if not space.panel(space.ledger) or not consulting.pending(model := space.model()):
+        return False
+    if not chooser.is_guided(model):
+        return True
+    taken = Desk(model.ledger, holds_in(space.store), release=release).taken
+    rank = partial(Chooser("ranker").choose, model, space.heads(model).quick, turn=0)
+    return consulting.ask_ahead(model, taken, budget, rank, quiet=False)
 
 
 def _picked(

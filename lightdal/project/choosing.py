@@ -1,7 +1,7 @@
 """Which sentences a strategy wants most, by the loop that simulations use."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from lightdal.active import Budget, Learner, Strategy, Unit, query
 from lightdal.corpus import Bools, Ints
 from lightdal.errors import InputError, require_choice
+from lightdal.guided import Corrector, Guided
+from lightdal.project.consulting import unseen
 from lightdal.project.model import Model
 from lightdal.project.variety import HASHES, Varied, without
 from lightdal.storage import PathLike
@@ -21,20 +23,29 @@ class Chooser:
 
     name: str | None = None
     policy: PathLike | None = None
+    _latest: dict[str, Corrector] = field(default_factory=dict, compare=False)  # By its basis.
 
     def __post_init__(self) -> None:
         from lightdal.experiment.strategies import NAMES
 
-        require_choice("strategy", self.kind, NAMES)
-        if self.policy and self.kind not in ("pal", "ranker"):
+        require_choice("strategy", self.kind, (*NAMES, "guided"))
+        if self.policy and self.kind not in ("pal", "ranker", "guided"):
             raise InputError(
-                f"--policy goes with the strategies pal and ranker, not with {self.kind}"
+                f"--policy goes with the strategies pal, ranker and guided, not with {self.kind}"
             )
 
     @property
     def kind(self) -> str:
         is_pal = self.policy is not None and not Path(self.policy, "ranker.json").is_file()
         return self.name or ("pal" if is_pal else "ranker")
+
+    def is_guided(self, model: Model) -> bool:
+        """In a project with a guide, that takes the ranker's place as the default."""
+        if self.name == "guided" and not model.panel:
+            raise InputError(
+                "guided needs a guide: give the project one with `lightdal add --guide`"
+            )
+        return self.name == "guided" or (bool(model.panel) and not self.name and self.kind != "pal")
 
     def choose(
         self,
@@ -47,6 +58,7 @@ class Chooser:
     ) -> Ints:
         """Best first. `among` is how many random sentences to look at, if not at all."""
         features, examples = model.features, model.examples
+        taken = unseen(model, taken, budget) if self.is_guided(model) else taken
         rng = np.random.default_rng([model.store.setting("seed"), 1, turn])
         numbers, pool = features.numbers, features.pool
         known = np.flatnonzero(features.places[examples.numbers] >= 0)
@@ -69,6 +81,11 @@ class Chooser:
     def _strategy(self, model: Model, numbers: Ints, unit: Unit) -> Strategy:
         from lightdal.experiment.strategies import pal_policy, strategy_named
 
+        if self.is_guided(model):
+            corrector = model.corrector_after(model.examples, self._latest.get(model.basis))
+            self._latest.clear()
+            self._latest[model.basis] = corrector  # A sitting's next fit starts from it.
+            return Guided(model.panel.on(numbers), corrector, strategy_named("ranker", self.policy))
         if self.kind != "pal":
             return strategy_named(self.kind, self.policy)
         from lightdal.project.policy import PolicyStrategy

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -10,15 +11,17 @@ from pathlib import Path
 from typing import Any, Self
 
 from lightdal.active import Unit
-from lightdal.corpus import Sentence, TagSet, read_corpus
+from lightdal.corpus import Corpus, Sentence, TagSet, read_corpus
 from lightdal.corpus.limits import LONG_SENTENCE, check_labels
 from lightdal.corpus.options import Options
 from lightdal.corpus.write import format_for
 from lightdal.errors import InputError, require_count
 from lightdal.leaqi.guides.name_lists import read_name_lists
-from lightdal.project import creation, holds, outputs
+from lightdal.leaqi.guides.named import Guides
+from lightdal.leaqi.guides.tagged import Reread
+from lightdal.project import consulting, creation, holds, outputs
 from lightdal.project.answering import checked_annotator
-from lightdal.project.folder import require_free, unmake, write_lock
+from lightdal.project.folder import is_project, require_free, unmake, write_lock
 from lightdal.project.history import counted
 from lightdal.project.labelset import checked_names
 from lightdal.project.migration import open_store
@@ -61,6 +64,7 @@ class Project:
         gazetteer: PathLike | None = None,
         evaluation: int | None = None,
         seed: int = 0,
+        guide: Guides = None,
         no_wait: bool = False,
         encoding: str | None = None,
         tag_field: str | int | None = None,
@@ -86,14 +90,19 @@ class Project:
         if not creation.is_unfinished(folder):
             require_free(folder)
         names = read_name_lists(gazetteer, tagset.labels, encoding) if gazetteer else None
-        given = _read(
+        given, reread = _read(
             texts, encoding, tag_field, text_field, tag_names, read_as, language, id_field, offsets
+        )
+        guides = consulting.opened(
+            guide, tagset, [x.tokens for x in given.sentences], reread, encoding
         )
         setup = creation.setup_for(encoder, source_tagger, tagset, creation.earlier_project(given))
         settings = {"seed": seed, "sample_size": evaluation}
         is_new = creation.create(folder, given, tagset, setup, names, settings, wait=not no_wait)
         with Workspace(folder) as space:
             try:
+                known = () if is_new else [each.name for each in space.panel(space.ledger).members]
+                space.consult({k: x for k, x in guides.items() if k not in known}, wait=not no_wait)
                 if not no_wait:
                     space.save_tagger()
             except KeyboardInterrupt:
@@ -112,6 +121,7 @@ class Project:
         self,
         texts: PathLike | Iterable[PathLike | Sentence] = (),
         *,
+        guide: Guides = None,
         no_wait: bool = False,
         encoding: str | None = None,
         tag_field: str | int | None = None,
@@ -122,11 +132,11 @@ class Project:
         id_field: str | int | None = None,
         offsets: str | None = None,
     ) -> int:
-        """Add text, and return how many sentences were new. Only those are encoded.
+        """Add text or guides, and return how many sentences were new. Only those are encoded.
 
         Without `no_wait`, this also encodes whatever earlier text is still waiting.
         """
-        given = _read(
+        given, reread = _read(
             texts, encoding, tag_field, text_field, tag_names, read_as, language, id_field, offsets
         )
         if given.projects:
@@ -135,12 +145,16 @@ class Project:
             )
         with Workspace(self.folder) as space:
             before = space.counts()["sentences"]
+            pool = space.store.words(range(len(space.ledger.text.active))) if guide else []
+            pool += [sentence.tokens for sentence in given.sentences]
+            guides = consulting.opened(guide, space.ledger.tagset, pool, reread, encoding)
             try:
                 if given.sentences or given.files:
                     space.add(given, wait=not no_wait)
                     log.info("Added %s.", space.history()[-1].summary)
             except NothingNew:
                 log.info("The project has all of these sentences already.")
+            space.consult(guides, wait=not no_wait)
             if no_wait:
                 space.leave_tagger()
             else:
@@ -366,7 +380,10 @@ class Project:
         return count
 
 
-def _read(texts: PathLike | Iterable[PathLike | Sentence], *options: Any) -> Texts:
+def _read(
+    texts: PathLike | Iterable[PathLike | Sentence], *options: Any
+) -> tuple[Texts, Reread | None]:
+    """Also the way to read their files again, for a guide that is one of their columns."""
     names = (
         "encoding",
         "tag_field",
@@ -377,7 +394,14 @@ def _read(texts: PathLike | Iterable[PathLike | Sentence], *options: Any) -> Tex
         "id_field",
         "offsets",
     )
-    return Texts.read(texts, partial(read_corpus, **dict(zip(names, options, strict=True))))
+    reading = dict(zip(names, options, strict=True))
+    items = [texts] if isinstance(texts, str | os.PathLike) else list(texts)
+    files = [x for x in items if isinstance(x, str | os.PathLike) and not is_project(Path(x))]
+
+    def reread(**changes: Any) -> list[Corpus]:
+        return [read_corpus(file, **reading | changes) for file in files]
+
+    return Texts.read(items, partial(read_corpus, **reading)), reread if files else None
 
 
 def _catch_up(space: Workspace) -> None:

@@ -1,4 +1,4 @@
-"""The gazetteers that a project has stored, which suggest names in any of its text."""
+"""The name lists of `--gazetteer`, which only suggest. The guides of `--guide` are in panel.py."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -23,8 +23,8 @@ def add_gazetteer(store: Store, labels: LabelSet, names: Mapping[str, Sequence[s
 
 
 def guide_tags(store: Store, ledger: Ledger, sentences: Words) -> list[Tags] | None:
-    """None if the project has no guide."""
-    if not (events := tuple(event.number for event in ledger.in_force("guide"))):
+    """None if the project has no gazetteer."""
+    if not (events := tuple(e.number for e in ledger.in_force("guide") if not e.detail)):
         return None
     suggested = _gazetteer(store, events).suggest(sentences)
     return [respelled(tuple(tags), ledger.labels.names) for tags in suggested]

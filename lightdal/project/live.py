@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from lightdal.active import Budget
 from lightdal.corpus import Bools, Ints
 from lightdal.project.batches import Desk
 from lightdal.project.choosing import Chooser
+from lightdal.project.consulting import ask_ahead
 from lightdal.project.history import root_of
 from lightdal.project.holds import holds_in
 from lightdal.project.model import Heads, Model
@@ -26,6 +28,7 @@ log = logging.getLogger(__name__)
 QUEUE = Budget(500, "tokens")
 AMONG = 4000
 """The queue is chosen from so many random sentences, new ones each time."""
+AHEAD = Budget(8)
 RECENT = 8
 SECONDS_BETWEEN_LOOKS, SECONDS_BETWEEN_SAVES = 1.0, 60.0
 
@@ -37,7 +40,8 @@ class Snapshot(NamedTuple):
 
 
 class Live:
-    """One thread keeps a queue of chosen sentences, and another trains the next snapshot.
+    """One thread keeps a queue of chosen sentences, another trains the next snapshot, and a third
+    asks the guides that are slow.
 
     Suggestions come from the last snapshot, nudged by the answers that it has not seen.
     """
@@ -52,10 +56,12 @@ class Live:
         self._queue: Ints = np.empty(0, np.int64)
         self._encoder: subprocess.Popen[bytes] | None = None
         self._saved_at = time.monotonic()
-        self._wakers = [threading.Event(), threading.Event()]
+        self._consulting = True
+        jobs = self._renew_queue, self._renew_snapshot, self._consult
+        self._wakers = [threading.Event() for _ in jobs]
         self._threads = [
             threading.Thread(target=self._repeat, args=pair, daemon=True)
-            for pair in zip((self._renew_queue, self._renew_snapshot), self._wakers, strict=True)
+            for pair in zip(jobs, self._wakers, strict=True)
         ]
         for thread in self._threads:
             thread.start()
@@ -142,6 +148,7 @@ class Live:
         with self._choosing:
             taken = Desk(model.ledger, holds_in(model.store)).taken
             stale = self._quick is None or self._quick[0].ledger is not model.ledger
+            stale = stale or bool(self._quick and self._quick[0].panel is not model.panel)
             if stale or taken[self._queue].sum() * 2 > len(self._queue):
                 self._fill(model, taken)
 
@@ -150,6 +157,15 @@ class Live:
         quick = model.quick_after(model.examples, warm)
         self._queue = self.chooser.choose(model, quick, taken, QUEUE, model.ledger.last, AMONG)
         self._quick = model, quick
+
+    def _consult(self, model: Model) -> None:
+        """Slow guides keep a few sentences ahead of the person, until one of them fails."""
+        if model.panel and self._consulting and self._quick and self._quick[0].basis == model.basis:
+            taken, ranker = Desk(model.ledger, holds_in(model.store)).taken, Chooser("ranker")
+            rank = partial(
+                ranker.choose, model, self._quick[1], turn=model.ledger.last, among=AMONG
+            )
+            self._consulting = ask_ahead(model, taken, AHEAD, rank, quiet=True)
 
     def _renew_snapshot(self, model: Model) -> None:
         with self._training:

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from lightdal.project.choosing import Chooser
+from lightdal.project.consulting import announce
 from lightdal.project.encoding import FIRST_WORDS, Encoding
 from lightdal.project.folder import write_lock
 from lightdal.project.ledger import Ledger
 from lightdal.project.live import Live
 from lightdal.project.migration import open_store
 from lightdal.project.model import Heads, Model, Practice
+from lightdal.project.panel import Panel
 from lightdal.project.saved import save, saved_heads
 from lightdal.storage import PathLike
 from lightdal.taggers import CRFTagger
@@ -25,9 +27,12 @@ class Loaded:
         self.store = open_store(Path(folder).absolute())
         self.encoding = Encoding(self.store)
         self._ledger, self._practice = Ledger(), Practice()
+        self._panel = Panel()
         self._model: Model | None = None
         self._kept: dict[str, tuple[object, Any]] = {}
         self.choosing, self._changed, self._is_live = threading.Lock(), False, live
+        if live:
+            announce(self.store, self.ledger, self.panel(self.ledger))
         self.live = Live(self.model, Chooser()) if live else None
 
     def __enter__(self) -> Self:
@@ -69,9 +74,14 @@ class Loaded:
         ledger = self.ledger
         waits = [*ledger.in_force("init", "add")][-1].detail["wait"] and not self._is_live
         features = self.encoding.features(ledger, math.inf if waits else FIRST_WORDS)
-        if not ((model := self._model) and model.ledger is ledger and model.features is features):
-            model = self._model = Model(ledger, features, self._practice)
+        panel, model = self.panel(ledger), self._model
+        if not model or (model.ledger, model.features, model.panel) != (ledger, features, panel):
+            model = self._model = Model(ledger, features, self._practice, panel)
         return model
+
+    def panel(self, ledger: Ledger) -> Panel:
+        panel = self._panel = self._panel.updated(self.store, ledger)
+        return panel
 
     def heads(self, model: Model) -> Heads:
         """The taggers of exactly this model."""

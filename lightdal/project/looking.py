@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from lightdal.project import review, status
+from lightdal.project.guide_scores import guides_of
 from lightdal.project.loaded import Loaded
 from lightdal.project.offers import suggestions
 from lightdal.project.review import Record
@@ -12,13 +13,13 @@ from lightdal.project.suspects import Suspicion, suspicions
 
 
 def quality(space: Loaded) -> dict[str, Any]:
-    quality = status.NO_QUALITY
+    quality = status.NO_QUALITY | {"guides": guides_of(space.panel(space.ledger))}
     if space.ledger.labelled:
         model = space.model()
         judged = [model.ledger.standing.get(n) for n in model.ledger.text.sample.tolist()]
         quality = space.once(
             "quality",
-            (model.identity, judged),
+            (model.identity, judged, model.panel),
             lambda: status.quality_of(model, space.heads(model).delivered),
         )
     return quality

@@ -11,8 +11,11 @@ import numpy as np
 
 from lightdal.corpus import UNKNOWN, Bools, Ints, Packed, offsets_of
 from lightdal.encoders.detail import sampled
+from lightdal.guided import Corrector, Examples
+from lightdal.guided.distilling import distilled, practice
 from lightdal.project.features import Features
 from lightdal.project.ledger import Ledger
+from lightdal.project.panel import Panel
 from lightdal.project.store import Store
 from lightdal.storage import fingerprint
 from lightdal.taggers import CRFTagger, Lattice, TextTagger
@@ -93,6 +96,7 @@ class Model:
     ledger: Ledger
     features: Features
     practice: Practice = field(default_factory=Practice)
+    panel: Panel = field(default_factory=Panel)
 
     @property
     def store(self) -> Store:
@@ -132,24 +136,28 @@ class Model:
         """Stands for all that the taggers rest on but the answers."""
         text, labels = self.ledger.text, self.ledger.labels
         rest = [self.features.start.name, list(labels.names.items()), text.sample.tolist()]
-        return fingerprint([*rest, int(text.active.sum())])
+        return fingerprint([*rest, int(text.active.sum()), *self.panel.basis])
 
     @cached_property
     def identity(self) -> str:
         """Models with the same identity give the same taggers."""
         numbers, _, allowed = self.examples
         return fingerprint(
-            [self.basis, numbers.tolist(), np.packbits(allowed.values).tobytes().hex()]
+            [
+                self.basis,
+                numbers.tolist(),
+                np.packbits(allowed.values).tobytes().hex(),
+                *self.panel.progress,
+            ]
         )
 
     def trained(self) -> Heads:
         """From scratch, so that the same labels always give the same taggers."""
         examples, quick = self.examples, self.quick_after(self.examples)
-        if not self.untrained.good:
+        if not (self.untrained.good or self.panel):
             return Heads(quick, None)
-        return Heads(
-            quick, self.delivered_after(examples, self.features.delivered(examples.numbers))
-        )
+        delivered = self.delivered_after(examples, self.features.delivered(examples.numbers))
+        return Heads(quick, delivered) if self.untrained.good else Heads(delivered, None)
 
     def quick_after(self, evidence: Evidence, start: CRFTagger | None = None) -> CRFTagger:
         tagger = copy.copy(start or self.untrained.quick)
@@ -163,6 +171,10 @@ class Model:
         self, evidence: Evidence, features: Packed, *, practising: bool = True
     ) -> CRFTagger:
         """`features` are the evidence's, as the delivered tagger sees them."""
+        if self.panel and practising:
+            text = self.text(self._practised, self._practice())
+            answers = self.text(evidence.numbers, features, evidence)
+            return distilled(self.corrector_after(evidence), answers, text, self.untrained.good)
         if not (good := self.untrained.good):
             return self.quick_after(evidence)
         if not len(evidence.numbers):
@@ -172,11 +184,27 @@ class Model:
             features, evidence.codes.values, evidence.narrowed
         )
 
+    def corrector_after(self, evidence: Evidence, start: Corrector | None = None) -> Corrector:
+        """The model of the guides' mistakes, on the small features."""
+        answers = self.text(evidence.numbers, self.features.small(evidence.numbers), evidence)
+        return (start or Corrector.untaught(self.untrained.quick, answers.advice)).taught(answers)
+
+    def text(self, numbers: Ints, features: Packed, evidence: Evidence | None = None) -> Examples:
+        """These sentences with what the guides said of them."""
+        answers = (evidence.codes.values, evidence.narrowed) if evidence else ()
+        return Examples(features, self.panel.on(numbers), *answers)
+
     def for_text(self, heads: Heads) -> TextTagger:
         return TextTagger(self.features.start.recipe(self.features.encoder()), *heads)
 
+    @cached_property
+    def _practised(self) -> Ints:
+        if self.panel:
+            return practice(self.panel.advice, self.unlabelled)
+        return self.unlabelled[sampled(self.ledger.text.lengths[self.unlabelled], UNLABELLED_WORDS)]
+
     def _practice(self) -> Packed:
-        ids = self.unlabelled[sampled(self.ledger.text.lengths[self.unlabelled], UNLABELLED_WORDS)]
+        ids = self._practised
         key, kept = (self.features.start.name, ids.tobytes()), self.practice
         with kept.turn:
             if kept.features is None or kept.key != key:

@@ -11,6 +11,8 @@ from lightdal import crf
 from lightdal.corpus import Floats, Ints, Packed, Sentence, TagSet
 from lightdal.corpus.sentence import Tags, runs
 from lightdal.crf.linear import refit
+from lightdal.guided.distilling import Distilled
+from lightdal.leaqi.guides.advice import alone, covered
 from lightdal.project.guides import guide_tags
 from lightdal.project.holds import Hold, Reason
 from lightdal.project.model import Evidence, Model
@@ -21,7 +23,8 @@ STIFFNESS, NUDGES = 1.0, 12
 
 
 class Offer(NamedTuple):
-    """`sentence.tags` is a suggestion, if there is one, and `source` says whose.
+    """`sentence.tags` is a suggestion, if there is one, and `source` says whose: the `tagger`'s,
+    the `guide`'s unchanged, or that of `guide and tagger`, if the tagger has corrected the guide.
 
     Attributes:
         reason: `chosen` by the strategy; of the `evaluation` sample; an `overlap` with another
@@ -62,33 +65,50 @@ class Suggestion(NamedTuple):
 
 def suggestions(model: Model, tagger: CRFTagger | None, numbers: list[int]) -> list[Suggestion]:
     """The tagger's entities, as far as the answers so far leave room for them, and the
-    gazetteer's names where it found none.
+    gazetteer's names where it found none. With guides, the tagger is the one that corrects them.
     """
     if not numbers:
         return []
-    ledger, tagset = model.ledger, model.ledger.tagset
+    ledger, tagset, ids = model.ledger, model.ledger.tagset, np.array(numbers)
     names = guide_tags(model.store, ledger, model.store.words(numbers))
-    if not tagger and not names:
-        return [Suggestion(None)] * len(numbers)
-    if not tagger:
-        return [Suggestion(tuple(tag or "O" for tag in tags), "guide") for tags in names or ()]
-    best, marginals = beliefs(model, tagger, Evidence.of(ledger, numbers))
+    advice = model.panel.on(ids)
+    voted = Packed(alone(advice), advice[0].said.offsets) if advice else None
+    advised = covered(advice) if advice else np.zeros(len(ids), bool)
+    found = beliefs(model, tagger, Evidence.of(ledger, numbers)) if tagger else None
     result = []
     for i, number in enumerate(numbers):
-        tags = tagset.decode(best[i])
-        guessed = names[i] if names and number not in ledger.standing else ()
+        theirs = tagset.decode(voted[i]) if voted and advised[i] else None
+        if not (found or theirs or names):
+            result.append(Suggestion(None))
+            continue
+        tags = (
+            tagset.decode(found[0][i])
+            if found
+            else list(theirs or ["O"] * ledger.text.lengths[number])
+        )
+        guessed = names[i] if names and not (found and number in ledger.standing) else ()
         for start, end, _ in runs(guessed):
             if set(tags[start:end]) == {"O"}:
                 tags[start:end] = map(str, guessed[start:end])
-        result.append(Suggestion(tuple(tags), "tagger", _doubts(marginals[i], tags, tagset)))
+        source = (
+            "guide" if not found or tags == theirs else "guide and tagger" if theirs else "tagger"
+        )
+        doubts = _doubts(found[1][i], tags, tagset) if found else ()
+        result.append(Suggestion(tuple(tags), source, doubts))
     return result
 
 
 def beliefs(model: Model, tagger: CRFTagger, evidence: Evidence) -> tuple[Packed, Packed]:
     """The best tags and every tag's chance, among the paths that agree with the evidence."""
-    lattice = tagger.predict(model.features.delivered(evidence.numbers))
-    found = evidence.within(lattice).apply(crf.analyse)
-    return Packed(found.tags, lattice.offsets), Packed(found.marginals, lattice.offsets)
+    features = model.features.delivered(evidence.numbers)
+    if isinstance(tagger, Distilled):
+        text = model.text(evidence.numbers, features)
+        tags = evidence.within(tagger.teacher.lattice(text)).best_tags()
+        marginals = evidence.within(tagger.teacher.beliefs(text)).apply(crf.marginals)
+    else:
+        found = evidence.within(tagger.predict(features)).apply(crf.analyse)
+        tags, marginals = found.tags, found.marginals
+    return Packed(tags, features.offsets), Packed(marginals, features.offsets)
 
 
 def settled_tags(model: Model, tagger: CRFTagger) -> Packed:
@@ -114,6 +134,9 @@ def nudged(model: Model, tagger: CRFTagger, numbers: Ints) -> CRFTagger:
     moved.model = refit(
         *data, here, here, l2=STIFFNESS, iterations=NUDGES, allowed=allowed, threads=1
     )
+    if isinstance(moved, Distilled):
+        answers = model.text(numbers, features, evidence)
+        moved.teacher = moved.teacher.nudged(answers, STIFFNESS, NUDGES)
     return moved
 
 

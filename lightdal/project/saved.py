@@ -5,6 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from lightdal.errors import InputError
+from lightdal.guided.distilling import Distilled
+from lightdal.guided.saved import FILES as GUIDED
+from lightdal.guided.saved import remove_guided, save_guided, saved_corrector
 from lightdal.project.files import digest
 from lightdal.project.folder import TAGGER, write_lock
 from lightdal.project.model import Heads, Model
@@ -30,7 +33,11 @@ def saved_heads(model: Model) -> Heads | None:
                 )
 
             quick, good = model.untrained
-            return Heads(like(quick, "head"), good and like(good, "good"))
+            heads = Heads(like(quick, "head"), good and like(good, "good"))
+            if not model.panel:
+                return heads
+            both = Distilled(heads.delivered, saved_corrector(folder, good or quick))
+            return heads._replace(good=both) if good else Heads(both, None)
     return None
 
 
@@ -44,6 +51,11 @@ def save(model: Model, heads: Heads) -> None:
         else:  # This spares the encoder.
             settings = read_json(folder / "tagger.json", FORMAT) | {"tags": asdict(heads[0].tagset)}
             save_model(folder, "tagger", FORMAT, settings, start.arrays() | weights_of(*heads))
+        if isinstance(tagger := heads.delivered, Distilled):
+            recipe = read_json(folder / "tagger.json", FORMAT)["recipe"]
+            save_guided(folder, recipe, tagger.teacher, model.panel.advice)
+        else:
+            remove_guided(folder)
         write_json(folder / STAMP, _stamp(model))
 
 
@@ -60,4 +72,4 @@ def _stamp(model: Model) -> dict[str, object]:
         "format": 1,
         "settings": [model.features.start.name, digest(folder / "tagger.json")],
         "weights": [model.identity, digest(folder / "tagger.safetensors")],
-    }
+    } | ({"guided": [digest(folder / name) for name in GUIDED]} if model.panel else {})

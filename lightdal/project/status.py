@@ -11,6 +11,7 @@ from lightdal.project.agreement import agreement
 from lightdal.project.answers import EXPERT, GUIDE
 from lightdal.project.evaluation import BootstrapScore, Sample, judges
 from lightdal.project.forecast import forecast
+from lightdal.project.guide_scores import guides_of, scores_of
 from lightdal.project.ledger import Ledger
 from lightdal.project.model import Model
 from lightdal.taggers import CRFTagger
@@ -84,7 +85,7 @@ def score_of(model: Model, tagger: CRFTagger) -> dict[str, Any] | None:
 def quality_of(model: Model, tagger: CRFTagger) -> dict[str, Any]:
     ledger, numbers = model.ledger, model.examples.numbers.tolist()
     if not (sample := Sample.of(ledger)):
-        return NO_QUALITY
+        return NO_QUALITY | {"guides": guides_of(model.panel)}
     judged, support = model.features.delivered(judges(ledger)), sample.support.sum()
     final, curve = sample.f1(tagger.predict(judged)), {}
     features = model.features.delivered(model.examples.numbers)
@@ -112,6 +113,7 @@ def quality_of(model: Model, tagger: CRFTagger) -> dict[str, Any]:
         "more_labels_pay": _verdict(gain) if support >= FEWEST_ENTITIES else None,
         "forecast": ahead,
         "weakest": _weakest(by_type, float(final[0, -1])),
+        "guides": scores_of(model, tagger),
     }
 
 

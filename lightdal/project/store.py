@@ -20,7 +20,7 @@ APPLICATION = int.from_bytes(b"LDAL")
 SECONDS_TO_WAIT = 600
 ROWS_PER_QUERY = 2000
 """Longer reads are cut up, so that they keep no writer waiting."""
-HISTORY = ("sentences", "shards", "sample", "events", "sent", "answers", "guides")
+HISTORY = ("sentences", "shards", "sample", "events", "sent", "answers", "guides", "advice")
 Numbers = Sequence[int] | Ints
 
 

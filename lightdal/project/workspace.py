@@ -14,6 +14,7 @@ from lightdal.errors import InputError, require_count, require_range
 from lightdal.project import (
     answering,
     asking,
+    consulting,
     holds,
     importing,
     looking,
@@ -226,6 +227,14 @@ class Workspace(Loaded):
             raise NothingNew("the project has all of these sentences already")
 
         return self.change(change)
+
+    def consult(self, guides: consulting.Opened, *, wait: bool = True) -> None:
+        """Add these guides, and ask all guides but chat models about the text that is new to them.
+
+        Without `wait`, those that are slow are asked only as sentences are chosen.
+        """
+        consulting.add_guides(self.store, self.ledger, guides)
+        consulting.catch_up(self.store, self.ledger, self.panel(self.ledger), slow_too=wait)
 
     def relabel(
         self,

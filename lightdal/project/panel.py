@@ -1,0 +1,138 @@
+"""A project's guides, and what they have said of its sentences so far."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from lightdal.corpus import UNKNOWN, Bools, Ints, Packed, TagSet, offsets_of
+from lightdal.leaqi.guides.advice import Advice
+from lightdal.project.history import Event
+from lightdal.project.ledger import Ledger
+from lightdal.project.store import Store, as_json
+
+
+class Row(NamedTuple):
+    """Of the table `advice`."""
+
+    number: int
+    event: int
+    sentences: bytes
+    tags: str
+    codes: bytes
+    counts: str
+
+    @property
+    def numbers(self) -> Ints:
+        return np.frombuffer(self.sentences, "<i4")
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One guide. `advice` and `asked` go by sentence number."""
+
+    event: Event
+    advice: Advice
+    asked: Bools
+    counts: Counter[str]  # Of a chat model's requests and their outcomes.
+
+    @property
+    def name(self) -> str:
+        return self.advice.name
+
+    @property
+    def about(self) -> Mapping[str, Any]:
+        """`table` maps its labels to keys. `spec` opens it again, if that can be done safely. A
+        `slow` one may be asked a little at a time. `chat` has a chat model's settings.
+        """
+        return self.event.detail["guide"]
+
+    @property
+    def requests_left(self) -> int:
+        return max(self.about["chat"]["requests"] - self.counts["requests"], 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """It never changes. A guide that is given again takes the place of its namesake."""
+
+    members: Sequence[Member] = ()
+    _rows: Sequence[Row] = ()
+    _key: object = field(default=None, repr=False)
+
+    def updated(self, store: Store, ledger: Ledger) -> Self:
+        if not (events := {_name(e): e for e in ledger.in_force("guide") if _name(e)}):
+            return type(self)() if self else self
+        last = self._rows[-1].number if self._rows else 0
+        query = "SELECT * FROM advice WHERE number > ? ORDER BY number"
+        news = [Row(*row) for row in store.sql(query, last)]
+        key = list(events.values()), list(ledger.labels.names.items()), len(ledger.text.lengths)
+        if key == self._key and not news:
+            return self
+        rows = [*self._rows, *news]
+        return type(self)([_member(event, rows, ledger) for event in events.values()], rows, key)
+
+    def __bool__(self) -> bool:
+        return bool(self.members)
+
+    @cached_property
+    def basis(self) -> list[object]:
+        """Stands for who the guides are. With `progress`, it stands for all that they said."""
+        return [[each.event.number, dict(each.advice.table)] for each in self.members]
+
+    @property
+    def progress(self) -> list[int]:
+        return [int(each.asked.sum()) for each in self.members]
+
+    @property
+    def advice(self) -> list[Advice]:
+        return [each.advice for each in self.members]
+
+    def on(self, numbers: Ints) -> list[Advice]:
+        return [each.advice.take(numbers) for each in self.members]
+
+
+def add_advice(
+    store: Store,
+    event: int,
+    numbers: Ints,
+    said: Packed,
+    tags: Sequence[str | None],
+    counts: Mapping[str, int] | None = None,
+) -> None:
+    blobs = numbers.astype("<i4").tobytes(), said.values.astype("<i2").tobytes()
+    store.insert(
+        "advice", [(None, event, blobs[0], as_json(tags), blobs[1], as_json(counts or {}))]
+    )
+
+
+def _name(event: Event) -> str | None:
+    """A gazetteer from `--gazetteer` has none: see guides.py."""
+    return event.detail.get("guide", {}).get("name")
+
+
+def _member(event: Event, rows: Sequence[Row], ledger: Ledger) -> Member:
+    """A chat model has whatever labels the project has, and keeps what its namesakes were told."""
+    about, labels, lengths = event.detail["guide"], ledger.labels, ledger.text.lengths
+    own, keys = {event.number}, about["table"]
+    if "chat" in about:
+        own = {e.number for e in ledger.events.values() if _name(e) == about["name"]}
+        keys = {key: key for key in labels.names}
+    theirs = TagSet(tuple(keys))
+    table = {old: key if key == "O" else labels.names.get(key) for old, key in keys.items()}
+    said = Packed(np.full(lengths.sum(), UNKNOWN, np.int16), offsets_of(lengths))
+    asked, counts = np.zeros(len(lengths), bool), Counter[str]()
+    for row in rows:
+        # Another process may have added text since the ledger was read.
+        if row.event in own and row.numbers.max(initial=0) < len(lengths):
+            codes = np.array(
+                [theirs.codes.get(tag, UNKNOWN) for tag in (*json.loads(row.tags), None)]
+            )
+            said.values[said.rows(row.numbers)] = codes[np.frombuffer(row.codes, "<i2")]
+            asked[row.numbers] = True
+            counts += json.loads(row.counts)
+    return Member(event, Advice(about["name"], said, theirs, ledger.tagset, table), asked, counts)
