@@ -112,7 +112,7 @@ class ChatModel:
         client, examples = _client(self.settings), prompts.Examples(answers, self.labels)
         if not quiet:
             terms = self.terms(examples=bool(examples.answers))
-            log.warning("Asking about %s sentences. %s", f"{len(wanted):,}", terms)
+            log.warning("Sentences to ask about: %s. %s", f"{len(wanted):,}", terms)
 
         def request(sentence: Sentence) -> Reply | Exception:
             return self._request(client, sentence, examples.like(sentence, self.settings.examples))
@@ -150,11 +150,11 @@ class ChatModel:
         """What the user must know before any request is made."""
         settings = self.settings
         local = urlsplit(settings.url).hostname in LOCAL
-        shown = f" and up to {settings.examples} answered sentences" * examples
+        shown = f", with up to {settings.examples} answered sentences," * examples
         return (
             f"The cap for {settings.model} is {settings.requests:,} requests, of which "
             f"{self.counts['requests']:,} are made (the option requests=N sets it). Each "
-            f"sends a sentence, the labels with their descriptions{shown} to {settings.url}, "
+            f"sends a sentence, the labels and their descriptions{shown} to {settings.url}, "
             f"which is {'on this machine' if local else 'not on this machine'}."
         )
 
