@@ -58,7 +58,8 @@ class Chooser:
     ) -> Ints:
         """Best first. `among` is how many random sentences to look at, if not at all."""
         features, examples = model.features, model.examples
-        taken = unseen(model, taken, budget) if self.is_guided(model) else taken
+        if self.is_guided(model):  # A sitting's queue is soon renewed, so it may be short.
+            taken = unseen(model, taken, Budget(1) if among else budget)
         rng = np.random.default_rng([model.store.setting("seed"), 1, turn])
         numbers, pool = features.numbers, features.pool
         known = np.flatnonzero(features.places[examples.numbers] >= 0)

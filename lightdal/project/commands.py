@@ -19,7 +19,7 @@ from lightdal.errors import InputError, require_count
 from lightdal.leaqi.guides.name_lists import read_name_lists
 from lightdal.leaqi.guides.named import Guides
 from lightdal.leaqi.guides.tagged import Reread
-from lightdal.project import consulting, creation, holds, outputs
+from lightdal.project import creation, enlisting, holds, outputs
 from lightdal.project.answering import checked_annotator
 from lightdal.project.folder import is_project, require_free, unmake, write_lock
 from lightdal.project.history import counted
@@ -93,7 +93,7 @@ class Project:
         given, reread = _read(
             texts, encoding, tag_field, text_field, tag_names, read_as, language, id_field, offsets
         )
-        guides = consulting.opened(
+        guides = enlisting.opened(
             guide, tagset, [x.tokens for x in given.sentences], reread, encoding
         )
         setup = creation.setup_for(encoder, source_tagger, tagset, creation.earlier_project(given))
@@ -147,7 +147,7 @@ class Project:
             before = space.counts()["sentences"]
             pool = space.store.words(range(len(space.ledger.text.active))) if guide else []
             pool += [sentence.tokens for sentence in given.sentences]
-            guides = consulting.opened(guide, space.ledger.tagset, pool, reread, encoding)
+            guides = enlisting.opened(guide, space.ledger.tagset, pool, reread, encoding)
             try:
                 if given.sentences or given.files:
                     space.add(given, wait=not no_wait)

@@ -116,12 +116,14 @@ def _name(event: Event) -> str | None:
 
 
 def _member(event: Event, rows: Sequence[Row], ledger: Ledger) -> Member:
-    """A chat model has whatever labels the project has, and keeps what its namesakes were told."""
+    """Where it says nothing, the tags of its earlier namesakes stand. A chat model has whatever
+    labels the project has, and is never asked what one of them was, even one that was undone.
+    """
     about, labels, lengths = event.detail["guide"], ledger.labels, ledger.text.lengths
-    own, keys = {event.number}, about["table"]
-    if "chat" in about:
-        own = {e.number for e in ledger.events.values() if _name(e) == about["name"]}
-        keys = {key: key for key in labels.names}
+    is_chat = "chat" in about
+    events = ledger.events.values() if is_chat else ledger.in_force("guide")
+    own = {each.number for each in events if _name(each) == about["name"]}
+    keys = {key: key for key in labels.names} if is_chat else about["table"]
     theirs = TagSet(tuple(keys))
     table = {old: key if key == "O" else labels.names.get(key) for old, key in keys.items()}
     said = Packed(np.full(lengths.sum(), UNKNOWN, np.int16), offsets_of(lengths))
@@ -129,10 +131,9 @@ def _member(event: Event, rows: Sequence[Row], ledger: Ledger) -> Member:
     for row in rows:
         # Another process may have added text since the ledger was read.
         if row.event in own and row.numbers.max(initial=0) < len(lengths):
-            codes = np.array(
-                [theirs.codes.get(tag, UNKNOWN) for tag in (*json.loads(row.tags), None)]
-            )
-            said.values[said.rows(row.numbers)] = codes[np.frombuffer(row.codes, "<i2")]
-            asked[row.numbers] = True
+            recoding = [theirs.codes.get(tag, UNKNOWN) for tag in (*json.loads(row.tags), None)]
+            codes = np.array(recoding)[np.frombuffer(row.codes, "<i2")]
+            said.values[said.rows(row.numbers)[codes != UNKNOWN]] = codes[codes != UNKNOWN]
+            asked[row.numbers] |= is_chat or row.event == event.number
             counts += json.loads(row.counts)
     return Member(event, Advice(about["name"], said, theirs, ledger.tagset, table), asked, counts)

@@ -15,6 +15,7 @@ from lightdal.project import (
     answering,
     asking,
     consulting,
+    enlisting,
     holds,
     importing,
     looking,
@@ -228,12 +229,12 @@ class Workspace(Loaded):
 
         return self.change(change)
 
-    def consult(self, guides: consulting.Opened, *, wait: bool = True) -> None:
+    def consult(self, guides: enlisting.Opened, *, wait: bool = True) -> None:
         """Add these guides, and ask all guides but chat models about the text that is new to them.
 
         Without `wait`, those that are slow are asked only as sentences are chosen.
         """
-        consulting.add_guides(self.store, self.ledger, guides)
+        enlisting.add_guides(self.store, self.ledger, guides)
         consulting.catch_up(self.store, self.ledger, self.panel(self.ledger), slow_too=wait)
 
     def relabel(

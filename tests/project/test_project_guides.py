@@ -1,7 +1,6 @@
 import json
 import shutil
 import time
-from dataclasses import replace
 
 import pytest
 
@@ -127,6 +126,9 @@ def test_a_column_of_the_texts(tmp_path):
     options = {"encoder": "hashed", "evaluation": 0, "tag_field": 3, "guide": "column:2"}
     project = Project.init(tmp_path / "p", path, "PER", **options)
     assert {x.sentence.tags for x in offered(project)} == {("B-PER", "O"), ("O", "O")}
+    path.write_text("Cy B-PER O\nleft O O\n")
+    project.add(path, tag_field=3, guide="column:2")
+    assert [guide["sentences"] for guide in project.status()["guides"]] == [3]
 
 
 @pytest.mark.parametrize("guide", ["file:nowhere.conll", lambda words: ["B-DATE"] * len(words)])
@@ -178,14 +180,13 @@ def test_a_failing_chat_model_stops_no_work(chatty, chat_server):
     assert chatty.status()["guides"][0]["requests"]["failed"] == 5
 
 
-def test_in_a_sitting_it_is_asked_in_the_background(chatty, gold, caplog):
+def test_in_a_sitting_it_is_asked_in_the_background(chatty, caplog):
     with Workspace(chatty, live=True) as space:
         assert "The cap for scripted is 40" in caplog.text
         sources, deadline = [], time.monotonic() + 120
-        while sources.count("guide") < 2 and time.monotonic() < deadline:
-            (offer,) = space.next_batch()
-            sources.append(offer.source)
-            space.submit(replace(offer.sentence, tags=gold[offer.sentence.tokens]))
-            time.sleep(0.3)
-    assert sources.count("guide") == 2
+        while sources != ["guide"] * 3 and time.monotonic() < deadline:
+            time.sleep(0.1)
+            sources = [offer.source for offer in space.next_batch(4) if offer.reason == "chosen"]
+            space.release()
+    assert sources == ["guide"] * 3
     assert "failed" not in caplog.text

@@ -1,0 +1,71 @@
+"""Giving a project guides."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from lightdal.corpus import TagSet
+from lightdal.encoders import Words
+from lightdal.leaqi.guides import Guide
+from lightdal.leaqi.guides.advice import Advice, labels_of
+from lightdal.leaqi.guides.base import Foreign
+from lightdal.leaqi.guides.chat import ChatModel
+from lightdal.leaqi.guides.labelled_file import LabelledFile
+from lightdal.leaqi.guides.named import Guides, lasting_form, named_guides, open_guide
+from lightdal.leaqi.guides.public_model import PublicModel
+from lightdal.leaqi.guides.tagged import Column, Reread, TaggerGuide
+from lightdal.project.history import add_event
+from lightdal.project.labelset import respelled
+from lightdal.project.ledger import Ledger
+from lightdal.project.panel import add_advice
+from lightdal.project.store import Store
+
+log = logging.getLogger(__name__)
+Opened = Mapping[str, tuple[Guide, str | None]]
+"""By name, each guide and the form in which it can be opened again."""
+
+
+def opened(
+    guides: Guides, tagset: TagSet, pool: Words, reread: Reread | None, encoding: str | None
+) -> Opened:
+    """Whatever is wrong with them shows here, before anything is stored."""
+    found: dict[str, tuple[Guide, str | None]] = {}
+    for name, given in named_guides(guides).items():
+        guide = open_guide(given, tagset, pool, reread, encoding)
+        if isinstance(guide, Column):  # The project has merged and renumbered those sentences.
+            guide = LabelledFile([sentence for part in guide.parts for sentence in part], {})
+        elif isinstance(guide, ChatModel):
+            name = f"llm:{guide.settings.model}@{guide.settings.url}"
+        labels_of(name, guide, tagset)
+        found[name] = guide, lasting_form(given, tagset)
+    return found
+
+
+def add_guides(store: Store, ledger: Ledger, guides: Opened) -> None:
+    """The quick ones are asked about all the text at once, and the slow ones not yet."""
+    keys, numbers = {**ledger.labels.keys, "O": "O"}, np.flatnonzero(ledger.text.active)
+    for name, (guide, spec) in guides.items():
+        theirs, table = labels_of(name, guide, ledger.tagset)
+        own = {x: x for x in theirs.labels} if isinstance(guide, Foreign) else keys
+        slow = isinstance(guide, ChatModel | PublicModel | TaggerGuide) and spec is not None
+        about: dict[str, object] = {"name": name, "spec": spec, "slow": slow}
+        about["table"] = {own[old]: new and keys[new] for old, new in table.items()}
+        if isinstance(guide, ChatModel):
+            described = {keys[label]: text for label, text in guide.settings.descriptions.items()}
+            about["chat"] = asdict(replace(guide.settings, descriptions=described))
+        asked = numbers[:0] if slow else numbers
+        advice = Advice.of(name, guide, store.words(asked), ledger.tagset)
+        with store.transaction():
+            event = add_event(store, "guide", name, {"guide": about})
+            add_advice(store, event, asked, advice.said, respelled(theirs.names, own))
+        if mapping := advice.mapping():
+            log.info("The labels of %s: %s.", name, mapping)
+        if not slow and len(advice.answered) < len(numbers):
+            counts = f"{len(advice.answered):,} of the {len(numbers):,}"
+            log.warning("%s has tags for %s sentences.", name, counts)
+        if isinstance(guide, ChatModel):
+            log.warning(
+                "Nothing is sent until sentences are chosen. %s", guide.terms(examples=True)
+            )
