@@ -1,7 +1,7 @@
 """Answers that a person gives directly, checked against the project."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from lightdal.corpus import Sentence
 from lightdal.corpus.limits import brief
@@ -52,6 +52,13 @@ def answers_in(store: Store, ledger: Ledger, sentence: Sentence) -> list[Answer]
             ledger.labels.require(tag[2:])
     pairs = zip(found, moved(sentence, found), strict=True)
     return [by_the_expert(m.number, respelled(x.tags, spellings)) for m, x in pairs if any(x.tags)]
+
+
+def signed(answer: Answer, name: str | None, since: Mapping[int, int], ledger: Ledger) -> Answer:
+    """It says nothing of a label that it does not use, if that was added while it was held."""
+    newer = ledger.labels.newer_than(since.get(answer.sentence, ledger.last))
+    used = {label for *_, label in runs(answer.tags or ())}
+    return answer._replace(annotator=name, unchecked=newer - used)
 
 
 def by_the_expert(number: int, tags: Tags) -> Answer:

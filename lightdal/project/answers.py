@@ -18,7 +18,8 @@ class Answer(NamedTuple):
     """What one person said about one sentence at one time. No tags is a skip.
 
     An `O` means "no entity, unless it has one of the `unchecked` labels", which were added later.
-    An answer that `settles` is a reviewer's, and takes the place of everybody's earlier ones.
+    An answer that `settles` takes the place of everybody's earlier ones, and one that `checks` is
+    that of a reviewer who looked for mistakes. A file may have `spelled` the tags by former names.
     """
 
     sentence: int
@@ -27,8 +28,10 @@ class Answer(NamedTuple):
     annotator: str | None = None
     unchecked: Names = frozenset()
     settles: bool = False
+    checks: bool = False
     seconds: float | None = None
     event: int = 0
+    spelled: Tags | None = None
 
 
 class Tagging(NamedTuple):
@@ -144,13 +147,11 @@ class Standing:
 
     @cached_property
     def _heard(self) -> tuple[dict[str | None, list[Answer]], dict[str | None, list[Answer]]]:
-        """An answer without a name corrects what stands, unless that is in dispute."""
         views: dict[str | None, list[Answer]] = {}
         opinions: dict[str | None, list[Answer]] = {}
         for answer in (answer for answer in self.answers if answer.tags):
             name = answer.annotator
-            corrects = name is None and views.keys() - {None} and not _in_dispute(views)
-            if answer.settles or corrects:
+            if answer.settles:
                 for heard in views.values():
                     heard.append(answer)
                 views.setdefault(name, [answer])
@@ -162,7 +163,3 @@ class Standing:
 
 def _taggings(heard: dict[str | None, list[Answer]]) -> dict[str | None, Tagging]:
     return {name: view for name, answers in heard.items() if (view := overlaid(answers))}
-
-
-def _in_dispute(heard: dict[str | None, list[Answer]]) -> bool:
-    return bool(disagreement(list(_taggings(heard).values())))

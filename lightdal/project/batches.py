@@ -20,14 +20,14 @@ Choice = Callable[[Bools, Budget], Ints]
 
 
 class Desk:
-    """Who has which sentence at one moment. With `release`, batches that are out do not count."""
+    """Who has which sentence at one moment. With `release`, nobody has any."""
 
     def __init__(self, ledger: Ledger, holds: Sequence[Hold], *, release: bool = False) -> None:
         self.ledger, self.holds = ledger, holds
         self.with_: defaultdict[int, list[str | None]] = defaultdict(list)
         for number, batches in () if release else ledger.out.items():
             self.with_[number] += [batch.annotator for batch in batches]
-        for hold in holds:
+        for hold in () if release else holds:
             self.with_[hold.number].append(hold.annotator)
 
     def people(self, number: int) -> list[str | None]:

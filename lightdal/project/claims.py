@@ -25,6 +25,7 @@ NOT_LABELS = {
     "suggested": "suggestions that came back unchanged (--confirmed takes them as labels)",
 }
 UNKNOWN = "rows left out, since their text is not in the project"
+DISPUTED = "rows that were disputed where they come from, of which only the latest answer is read"
 FORMER = "rows with a label that has since been renamed or dropped, read as it is now"
 
 
@@ -40,9 +41,14 @@ class Claim(NamedTuple):
         return (self.row.about or {}).get("review")
 
     @property
+    def checksum(self) -> str | None:
+        """Of the tags that a project wrote in this row."""
+        return (self.row.about or {}).get("checksum")
+
+    @property
     def exported(self) -> bool:
         """Whether a project wrote the row as labelled."""
-        return "checksum" in (self.row.about or {})
+        return self.checksum is not None
 
     @property
     def edited(self) -> bool:
@@ -83,13 +89,18 @@ class Reading:
         self._require_known_labels(row)
         about, spellings = row.about or {}, self.ledger.labels.spellings
         unchecked = {spellings.get(str(label)) for label in about.get("unchecked", ())}
+        is_new = any(match.number not in self.ledger.standing for match in found)
+        self.notes.add(DISPUTED, where, is_new and about.get("disputed", False))
         changes = [change(theirs.layout()[0], *adjustment) for adjustment in row.adjusted]
         for match, (tags, claimed, more) in zip(found, moved(theirs, found), strict=True):
-            tags, origins = self._confirmed(respelled(tags, spellings), claimed, where)
+            spelled, origins = self._confirmed(tags, claimed, where)
+            tags = respelled(spelled, spellings)
             if any(origins):
                 left = frozenset(filter(None, unchecked)) - {label for *_, label in runs(tags)}
-                settles = about.get("ground_truth", False)
-                answer = Answer(match.number, tags, origins, person, left, settles)
+                rules = about.get("ground_truth", False)
+                answer = Answer(
+                    match.number, tags, origins, person, left, rules, rules, spelled=spelled
+                )
                 yield Claim(answer, row, [f"{where}: {message}" for message in changes + more])
             changes = []
 

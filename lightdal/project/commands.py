@@ -174,8 +174,13 @@ class Project:
         """Change the labels, if asked to, and return them. Renaming to one that exists merges."""
         with Workspace(self.folder) as space:
             if add or rename or drop or describe:
+                entities = space.counts()["entities"]
                 change = space.relabel(add=add, rename=rename, drop=drop, describe=describe)
                 log.info("Change %s: %s", change, space.ledger.events[change].summary)
+                if lost := sum(entities[name] for name in checked_names(drop)):
+                    log.info(
+                        "Entities that are now none: %s. `undo` brings them back.", f"{lost:,}"
+                    )
                 for label in (label for label in space.labels() if label.unchecked and add):
                     log.info(
                         "%s were answered before %s was added, and say nothing against it. Once a "
@@ -206,7 +211,11 @@ class Project:
         format = format_for(out, format)
         with Workspace(self.folder) as space, write_lock(self.folder):
             outputs.require_writable(space.ledger, out)
-            busy = 0 if release else len(space.ledger.out)
+            busy = (
+                0
+                if release
+                else len({*space.ledger.out, *(x.number for x in holds.holds_in(space.store))})
+            )
             batch = space.next_batch(
                 budget,
                 unit,
@@ -296,7 +305,11 @@ class Project:
             found = space.review(
                 suspect=suspect, disputed=disputed, label=label, search=search, budget=budget
             )
-            found = [x for x in found if format == "jsonl" or None not in (x.sentence.tags or ())]
+            whole = [x for x in found if format == "jsonl" or None not in (x.sentence.tags or ())]
+            if len(whole) < len(found):
+                partly = counted(len(found) - len(whole), "partly labelled sentence")
+                log.warning("%s left out, which only jsonl can hold", partly)
+            found = whole
             detail = {"by": kinds[0], "label": space.ledger.labels.keys.get(label or "", "")}
             outputs.write_review(space.store, found, detail, format, out)
         log.info("Wrote %s to %s as %s", counted(len(found), "sentence"), out, format)
@@ -444,4 +457,4 @@ def _describe_batch(batch: list[Offer], budget: int, unit: Unit, place: str, bus
     if spare := budget - (sum(lengths) if unit == "tokens" else len(batch)):
         log.info("No other sentence is left that fits the last %s %s.", f"{spare:,}", unit)
     if busy:
-        log.info("Still out from earlier batches: %s. --release puts them back.", f"{busy:,}")
+        log.info("Still out or held from earlier: %s. --release puts them back.", f"{busy:,}")

@@ -63,16 +63,17 @@ class Encoding:
         return float(lengths[features.numbers].sum() / max(lengths.sum(), 1)) if features else 0.0
 
     def features(self, ledger: Ledger, words: float) -> Features:
-        """With at least so many of the text's words, unless it has fewer.
+        """With at least so many of the text's words, unless it has fewer. The text may be newer
+        than the ledger.
 
         While another process encodes, this waits only until there are enough.
         """
         lock, told = FileLock(self.store.folder / FEATURES / LOCK), False
-        while goal := self._missing(ledger, words):
+        while self._missing(ledger := ledger.updated(self.store), words):
             (self.store.folder / FEATURES).mkdir(exist_ok=True)
             with suppress(Timeout), lock.acquire(timeout=0.2):
-                if goal := self._missing(ledger, words):
-                    self._encode(ledger.updated(self.store), goal)
+                if goal := self._missing(ledger := ledger.updated(self.store), words):
+                    self._encode(ledger, goal)
                 continue
             if not told:
                 log.info("Waiting for another command to encode %s", self.store.folder)

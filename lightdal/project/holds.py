@@ -24,7 +24,13 @@ def holds_in(store: Store) -> list[Hold]:
 def hold(store: Store, holds: Iterable[Hold]) -> None:
     with store.transaction():
         store.sql("DELETE FROM holds WHERE until <= ?", time.time())
-        store.insert("holds", [(*each, time.time() + SECONDS) for each in holds])
+        event = store.value("SELECT max(number) FROM events")
+        store.insert("holds", [(*each, event, time.time() + SECONDS) for each in holds])
+
+
+def handed_out(store: Store, annotator: str | None) -> dict[int, int]:
+    """For each of this person's sentences, the latest event at that time."""
+    return dict(store.sql("SELECT sentence, event FROM holds WHERE annotator IS ?", annotator))
 
 
 def let_go(store: Store, annotator: str | None, numbers: Iterable[int]) -> None:

@@ -8,10 +8,11 @@ from lightdal.corpus import read_rows
 from lightdal.corpus.notes import Notes
 from lightdal.corpus.options import Options
 from lightdal.errors import InputError
+from lightdal.project.authorship import Authorship
 from lightdal.project.claims import Reading
 from lightdal.project.folder import write_lock
 from lightdal.project.history import add_event, counted
-from lightdal.project.ledger import Ledger, add_answers
+from lightdal.project.ledger import Ledger
 from lightdal.project.loaded import Loaded
 from lightdal.project.news import Hearing
 from lightdal.project.status import score_of
@@ -36,7 +37,7 @@ def teach(
 
     def heard(ledger: Ledger) -> Import:
         reading = Reading(store, ledger, rows, Notes(), confirmed, skip_unknown)
-        return Import(Hearing(reading, reading.claims(), file, annotator))
+        return Import(Hearing(reading, Authorship(ledger, reading.claims(), file, annotator)))
 
     model = space.model()
     plan, before = heard(model.ledger), space.heads(model).delivered
@@ -53,7 +54,9 @@ def teach(
     lesson = plan.lesson()
     lesson.notes = [*notes, *lesson.notes, *[f"it needs --force, since {alarm}"] * bool(alarm)]
     report(lesson, dry_run=dry_run)
-    if lesson.corrected and not (annotator or dry_run or lesson.settled):
+    rows = (claims[-1] for claims in plan.hearing.authors.claims.values())
+    anonymous = not any(c.exported or c.review or plan.hearing.authors.of(c) for c in rows)
+    if lesson.corrections and anonymous and not (dry_run or plan.hearing.authors.unmarked_review):
         log.info("If the file is another person's work, undo this and teach it with --annotator.")
     after = replace(model, ledger=plan.after) if dry_run else space.renew()
     if after.basis == model.basis and (now := score_of(after, space.heads(after).delivered)):
@@ -69,11 +72,12 @@ def teach(
 
 
 def _keep(plan: Import, file: Path) -> None:
-    hearing, store = plan.hearing, plan.hearing.reading.store
+    authors, store = plan.hearing.authors, plan.hearing.reading.store
     answers = [answer for news in plan.news.values() for answer in news]
-    if answers or not hearing.repeated:
+    if answers or not authors.repeated:
         names = {answer.annotator for answer in answers}
         summary = f"{counted(len(answers), 'answer')} from {file.name}"
-        who = names.pop() if len(names) == 1 else hearing.annotator
-        event = add_event(store, "teach", summary, annotator=who, file=file)
-        add_answers(store, hearing.ledger.labels, event, answers)
+        who = names.pop() if len(names) == 1 else authors.annotator
+        detail = {"aliases": authors.aliases} if authors.aliases else None
+        event = add_event(store, "teach", summary, detail, annotator=who, file=file)
+        authors.ledger.add_answers(store, event, answers)

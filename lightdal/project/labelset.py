@@ -109,7 +109,8 @@ class LabelSet:
         edit["describe"] = {result.keys[name]: text for name, text in texts.items()}
         keys = [*edit["drop"], *edit["rename"], *edit["add"]]
         edit["touches"] = sorted({*keys, *gone, *moves, *moves.values(), *new})
-        staying = self.keys.keys() - moves.keys() - set(gone)
+        shared = {name for name in moves.values() if [*moves.values()].count(name) > 1}
+        staying = (self.keys.keys() - moves.keys() - set(gone)) | shared
         steps = [
             *(f"dropped {name}" for name in gone),
             *(

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from lightdal.corpus import Bools, Ints, TagSet
+from lightdal.corpus.sentence import Tags, runs
 from lightdal.project.answers import Answer, Standing, Tagging
 from lightdal.project.history import Event, Kind, events_after, root_of, undone_among
 from lightdal.project.labelset import LabelSet, respelled
 from lightdal.project.store import Store, as_json
 
-ANSWER_COLUMNS = "sentence, tags, origins, annotator, labels, settles, seconds, event"
+ANSWER_COLUMNS = "sentence, tags, origins, annotator, labels, settles, checks, seconds, event"
 
 
 class Text(NamedTuple):
@@ -40,7 +41,7 @@ class Ledger:
     _sent: Mapping[int, set[int]] = field(default_factory=dict)  # By event.
 
     def updated(self, store: Store) -> Self:
-        """With the events since, at a cost that depends on what they touch."""
+        """With the events since. Only the sentences that they touch are worked out again."""
         with store.transaction("DEFERRED"):
             if not (news := events_after(store, self.last)):
                 return self
@@ -52,7 +53,7 @@ class Ledger:
             if any("sentences" in event.detail for event in roots):
                 new = replace(new, text=new._text(store))
             if any("labels" in event.detail for event in roots):
-                new = replace(new, labels=new._labels())
+                new = replace(new, labels=new._label_sets[-1][1])
             rows, sent = dict(self._rows), dict(self._sent)
             query = f"SELECT {ANSWER_COLUMNS} FROM answers WHERE event > ? ORDER BY number"
             for row in store.sql(query, self.last):
@@ -114,7 +115,7 @@ class Ledger:
     def out(self) -> dict[int, list[Event]]:
         """For each sentence, the batches in which it went out and has not come back.
 
-        Each person's answer brings back one: that person's own, or else the oldest.
+        Each person's answer brings back one: that person's own, or else an unnamed one first.
         """
         if not self._sent:
             return {}
@@ -130,7 +131,8 @@ class Ledger:
             for name, latest in {a.annotator: a.event for a in answers}.items():
                 due = [e for e in waiting if e.number < latest]
                 own = [e for e in due if e.annotator == name]
-                if back := own or (due if name not in earlier else []):
+                unnamed = [e for e in due if e.annotator is None]
+                if back := own or (unnamed or due if name not in earlier else []):
                     waiting.remove(back[0])
         return {n: waiting for n, waiting in batches.items() if waiting and self.text.active[n]}
 
@@ -138,6 +140,31 @@ class Ledger:
         """The review in which it was written out, if nobody has answered since."""
         latest = self.standing[number].answers[-1].event if number in self.standing else self.last
         return self.events[event] if (event := self._reviewed.get(number, 0)) > latest else None
+
+    def meanings_at(self, event: int) -> dict[str, str | None]:
+        """What the labels of that time are called now."""
+        then = [labels for number, labels in self._label_sets if number <= event][-1]
+        return {name: self.labels.names.get(key) for name, key in then.keys.items()}
+
+    def add_answers(self, store: Store, event: int, answers: Iterable[Answer]) -> None:
+        def row(answer: Answer) -> tuple[object, ...]:
+            said = (x and as_json(x) for x in (self._keyed(answer) or None, answer.origins))
+            asked, role = (
+                as_json(self.labels.asked(answer.unchecked)),
+                (answer.settles, answer.checks),
+            )
+            return (
+                None,
+                event,
+                answer.sentence,
+                *said,
+                answer.annotator,
+                asked,
+                *role,
+                answer.seconds,
+            )
+
+        store.insert("answers", map(row, answers))
 
     def sent_in(self, event: Event) -> Collection[int]:
         return self._sent.get(event.number, ())
@@ -168,11 +195,15 @@ class Ledger:
         sample = store.column(query, share)
         return Text(lengths, active, sample[active[sample]], share)
 
-    def _labels(self) -> LabelSet:
-        labels = LabelSet()
+    @cached_property
+    def _label_sets(self) -> list[tuple[int, LabelSet]]:
+        """After each change of labels."""
+        labels, sets = LabelSet(), []
         for event in self.in_force("init", "labels"):
-            labels = labels.after(event.detail["labels"], event.number)
-        return labels
+            sets.append(
+                (event.number, labels := labels.after(event.detail["labels"], event.number))
+            )
+        return sets
 
     def _answer(
         self,
@@ -182,20 +213,32 @@ class Ledger:
         annotator: str | None,
         asked: str,
         settles: int,
+        checks: int,
         seconds: float | None,
         event: int,
     ) -> Answer:
         named = respelled(json.loads(tags), self.labels.names) if tags else None
         given = tuple(json.loads(origins)) if origins else None
         unchecked = self.labels.unchecked(json.loads(asked))
-        return Answer(sentence, named, given, annotator, unchecked, bool(settles), seconds, event)
+        role = bool(settles), bool(checks)
+        return Answer(sentence, named, given, annotator, unchecked, *role, seconds, event)
 
-
-def add_answers(store: Store, labels: LabelSet, event: int, answers: Iterable[Answer]) -> None:
-    def row(answer: Answer) -> tuple[object, ...]:
-        tags = answer.tags and as_json(respelled(answer.tags, labels.keys))
-        origins, asked = answer.origins and as_json(answer.origins), labels.asked(answer.unchecked)
-        said = (tags, origins, answer.annotator, as_json(asked), answer.settles, answer.seconds)
-        return (None, event, answer.sentence, *said)
-
-    store.insert("answers", map(row, answers))
+    def _keyed(self, answer: Answer) -> Tags:
+        """Of merged labels, an entity keeps the one that its file named or that it had, so that
+        undoing the merge parts them again.
+        """
+        labels, tags = self.labels, answer.tags or ()
+        keyed = list(respelled(tags, labels.keys))
+        if len(labels.keys) == len(labels.names):
+            return tuple(keyed)
+        rows = self._rows.get(answer.sentence, ())
+        earlier = [
+            json.loads(row[1]) for row in reversed(rows) if row[1] and row[-1] not in self.undone
+        ]
+        for start, end, label in runs(tags):
+            spelled = str((answer.spelled or tags)[start])[2:]
+            keys = [labels.formerly.get(spelled, "")] * (spelled != label)
+            keys += [(given[start] or "")[2:] for given in earlier]
+            if key := next((key for key in keys if labels.names.get(key) == label), None):
+                keyed[start:end] = respelled(tags[start:end], {label: key})
+        return tuple(keyed)

@@ -74,6 +74,8 @@ class Loaded:
         ledger = self.ledger
         waits = [*ledger.in_force("init", "add")][-1].detail["wait"] and not self._is_live
         features = self.encoding.features(ledger, math.inf if waits else FIRST_WORDS)
+        if len(features.lengths) != len((ledger := self.ledger).text.lengths):
+            return self.model()  # Text was added meanwhile.
         panel, model = self.panel(ledger), self._model
         if not model or (model.ledger, model.features, model.panel) != (ledger, features, panel):
             model = self._model = Model(ledger, features, self._practice, panel)
@@ -111,6 +113,8 @@ class Loaded:
         """`save_tagger`, after a change that is safe whatever becomes of this."""
         try:
             return self.save_tagger()
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt("The change is made, and the next command retrains.") from None
         except OSError as error:
             raise OSError(
                 f"the labels are saved, but the tagger could not be ({error}). "

@@ -1,7 +1,6 @@
 """The views of a project that need its taggers. The slow ones are kept until answers change."""
 
 from collections.abc import Callable
-from itertools import islice
 from typing import Any
 
 from lightdal.project import review, status
@@ -33,7 +32,7 @@ def listed(
     if suspect and reasons:
         ranked = sorted(_suspicions(space).items(), key=lambda pair: -pair[1].score)
         reasons = {number: x.reason for number, x in ranked if number in reasons}
-    found = review.records(space.store, ledger, islice(reasons, budget))
+    found = review.records(space.store, ledger, list(reasons)[:budget])
     found = [record._replace(reason=record.reason or reasons[record.number]) for record in found]
     return suggested(space, found, lambda record: query.label in record.unchecked)
 

@@ -129,6 +129,7 @@ class _History:
         steps += [(row[0], 0, row) for row in old["events"]]
         renumbered: dict[int, int] = {}
         event_of: dict[int, int] = {}
+        people = defaultdict[int, set[str]](set)
         for _, is_answer, row in sorted(steps, key=lambda step: step[:2]):
             if not is_answer:
                 number, kind, self.time, file, digest = row
@@ -147,7 +148,10 @@ class _History:
                 f"{'answered' if tags else 'skipped'} sentence {name}",
                 {"numbers": [sentence], "ids": [name]},
             )
-            said = tags, origins, annotator, labels, False, None
+            # Only two named people could dispute then, and an answer without a name corrected.
+            corrects = annotator is None and len(people[sentence]) == 1
+            people[sentence] |= {annotator} if annotator and tags else set()
+            said = tags, origins, annotator, labels, corrects, False, None
             self.store.insert("answers", [(None, event_of[number], sentence, *said)])
 
 

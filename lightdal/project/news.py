@@ -1,21 +1,19 @@
-"""Which of a file's claims the project has not heard, and whose they are.
+"""Which of a file's claims the project has not heard.
 
 Tools export everything each time, so a row is news only if its annotator's mind has changed.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
 
+from lightdal.corpus.row import checksum
 from lightdal.corpus.sentence import runs
-from lightdal.errors import InputError
 from lightdal.project.answers import Answer, Standing, overlaid
+from lightdal.project.authorship import Authorship
 from lightdal.project.claims import Claim, Reading
-from lightdal.project.files import digest
 from lightdal.project.history import Event
+from lightdal.project.labelset import respelled
 from lightdal.project.ledger import Ledger
-from lightdal.project.store import storable
 
 CORRECTED_SINCE = "answers from an earlier import of this same file, whose later corrections stay"
 
@@ -23,107 +21,99 @@ CORRECTED_SINCE = "answers from an earlier import of this same file, whose later
 @dataclass(frozen=True)
 class Hearing:
     reading: Reading
-    claims: Mapping[int, list[Claim]]
-    file: Path
-    annotator: str | None
+    authors: Authorship
 
     @property
     def ledger(self) -> Ledger:
         return self.reading.ledger
 
-    @cached_property
-    def digest(self) -> str | None:
-        return digest(self.file)
-
-    @cached_property
-    def repeated(self) -> bool:
-        return "teach" in self.ledger.kinds_of(self.digest)
-
     def news(self, number: int) -> list[Answer]:
-        claims = [claim for claim in self.claims[number] if claim.answer.tags]
-        standing = self.ledger.standing.get(number)
-        if not claims:
-            skip = self._attributed(self.claims[number][-1], standing)
-            waits = any(e.annotator == skip.annotator for e in self.ledger.out.get(number, ()))
-            return [skip] if waits or not self.ledger.finished(number) else []
-        if standing and (review := self._review_of(claims[-1])):
+        every, standing = self.authors.claims[number], self.ledger.standing.get(number)
+        if not (claims := [claim for claim in every if claim.answer.tags]):
+            skip = self._attributed(every[-1], standing)
+            return [skip] if self._awaited(skip) or not self.ledger.finished(number) else []
+        if standing and (review := self.authors.review_of(claims[-1])):
             return self._ruling(claims[-1], standing, review)
-        self._require_one_person(claims)
-        answers = [self._attributed(c, standing) for c in claims if not _is_old(c, standing)]
+        self.authors.require_one_person(claims)
         if not standing:
-            return answers
+            return [self._attributed(claim, None) for claim in claims]
+        answers = [self._attributed(c, standing) for c in claims if not self._is_old(c, standing)]
         names = dict.fromkeys(answer.annotator for answer in answers)
         changed = [x for x in names if self._is_news(_by(x, answers), standing, claims[0])]
-        return [answer for answer in answers if answer.annotator in changed]
+        return [self._in_its_role(a, standing) for a in answers if a.annotator in changed]
+
+    def _is_old(self, claim: Claim, standing: Standing) -> bool:
+        """Whether the row is a copy of something that was said, whatever has been said since."""
+        tags, answers = claim.answer.tags, standing.answers
+        if claim.edited:
+            of_the_present = standing.now and claim.checksum == checksum(standing.now.tags)
+            return not of_the_present and tags in [answer.tags for answer in answers]
+        if claim.exported:
+            states = (overlaid(answers[:n]) for n in range(1, len(answers) + 1))
+            heard = standing.said_by(claim.answer.annotator)
+            return bool(heard) and any(state and state.tags == tags for state in states)
+        # A label's name may have meant another label when the row was first taught.
+        for answer in standing.said_by(self.authors.of(claim)):
+            then = respelled(claim.answer.spelled or (), self.ledger.meanings_at(answer.event))
+            if tags != then == answer.tags:
+                return True
+        return False
 
     def _is_news(self, new: list[Answer], standing: Standing, claim: Claim) -> bool:
         name, said = new[0].annotator, standing.said_by(new[0].annotator)
-        if rulings := [answer.tags for answer in new if answer.settles]:
-            return rulings[-1] not in [answer.tags for answer in said if answer.settles]
-        old = [answer for answer in said if not answer.settles]
+        if rulings := [answer.tags for answer in new if answer.checks]:
+            return rulings[-1] not in [answer.tags for answer in said if answer.checks]
+        old = [answer for answer in said if not answer.checks]
         if _adds_nothing(old, new) and not claim.edited:
             return False
-        if name is None and _adds_nothing(standing.answers, new):
-            return claim.answer.sentence in self.ledger.out
-        if self.repeated and {a.tags for a in new} <= {a.tags for a in old}:
+        if name is None and not self._awaited(new[0]):
+            others = [a.tags for a in standing.answers if a.annotator and not claim.edited]
+            if _adds_nothing(standing.answers, new) or new[-1].tags in others:
+                return False
+        if self.authors.repeated and {a.tags for a in new} <= {a.tags for a in old}:
             self.reading.notes.add(CORRECTED_SINCE, claim.row.sentence.where)
             return False
         return True
 
+    def _in_its_role(self, answer: Answer, standing: Standing) -> Answer:
+        """An answer without a name that nobody asked for corrects what stands, if not a dispute."""
+        unasked = answer.annotator is None and not self._awaited(answer)
+        corrects = unasked and standing.views.keys() - {None} and not standing.disputed
+        return answer._replace(settles=True) if corrects else answer
+
+    def _awaited(self, answer: Answer) -> bool:
+        return any(
+            e.annotator == answer.annotator for e in self.ledger.out.get(answer.sentence, ())
+        )
+
     def _attributed(self, claim: Claim, standing: Standing | None) -> Answer:
         """With the person who gave it, and the labels that this person cannot have looked for."""
-        answer, batches = claim.answer, self.ledger.out.get(claim.answer.sentence, [])
-        name = answer.annotator
-        if standing and claim.edited and standing.said_by(name):
-            name = None  # Whoever edited our export corrected it, and need not be its annotator.
-        elif standing and claim.exported and not claim.edited and name is None:
-            name = storable(self.file.stem)  # Somebody's export from another copy of the project.
-        elif name is None and len(batches) == 1:
-            name = batches[0].annotator
-        name = self.annotator or name
-        asked_at = [batch.number for batch in batches if batch.annotator in (name, None)]
+        answer, name = claim.answer, self.authors.of(claim)
+        batches = self.ledger.out.get(answer.sentence, [])
+        asked_at = [batch.number for batch in batches if batch.annotator == name]
+        asked_at = asked_at or [batch.number for batch in batches]
         asked_at = asked_at or [a.event for a in (standing.answers if standing else ())]
         newer = self.ledger.labels.newer_than(min(asked_at, default=self.ledger.last))
         unchecked = answer.unchecked | (newer - self.reading.used_labels)
         return answer._replace(annotator=name, unchecked=unchecked)
 
-    def _review_of(self, claim: Claim) -> Event | None:
-        """The row says so. If it cannot, a new file with nothing but such sentences is one."""
-        number, event = claim.answer.sentence, self.ledger.events.get(claim.review or 0)
-        if event and event.kind == "review" and number in self.ledger.sent_in(event):
-            return event
-        return self.ledger.under_review(number) if self._is_a_review else None
-
-    @cached_property
-    def _is_a_review(self) -> bool:
-        named = any(claim.answer.annotator for each in self.claims.values() for claim in each)
-        return not (self.repeated or named) and all(map(self.ledger.under_review, self.claims))
-
     def _ruling(self, claim: Claim, standing: Standing, review: Event) -> list[Answer]:
         """An unchanged row confirms what the review asked about, and nothing else."""
-        answer, now = claim.answer, standing.now
+        answer, kind = claim.answer, review.detail["by"]
         shown = [a for a in standing.answers if a.event < review.number]
         since, unchanged = standing.answers[len(shown) :], _adds_nothing(shown, [answer])
         if since and (unchanged or answer.tags in [a.tags for a in since]):
             return []
-        label, kind = (
-            self.ledger.labels.names.get(review.detail.get("label", "")),
-            review.detail["by"],
+        before, label = (
+            standing.tally.unchecked,
+            self.ledger.labels.names.get(review.detail["label"]),
         )
-        before = now.unchecked if now else frozenset()
         unchecked = before - {label} - {name for *_, name in runs(answer.tags or ())}
-        confirms = kind == "disputed" or (kind == "suspect" and not standing.disputed)
-        if unchanged and not confirms and (unchecked == before or standing.disputed):
+        checks = kind == "disputed" or (kind == "suspect" and not standing.disputed)
+        if unchanged and not checks and (unchecked == before or standing.disputed):
             return []
-        name = self.annotator or answer.annotator
-        return [answer._replace(annotator=name, unchecked=unchecked, settles=True)]
-
-    def _require_one_person(self, claims: list[Claim]) -> None:
-        if self.annotator and len(names := {c.answer.annotator for c in claims} - {None}) > 1:
-            raise InputError(
-                f"{claims[-1].row.sentence.where}: this sentence has the answers of "
-                f"{' and '.join(sorted(map(str, names)))}, so leave --annotator out"
-            )
+        name, checks = self.authors.annotator or answer.annotator, checks or not unchanged
+        return [answer._replace(annotator=name, unchecked=unchecked, settles=True, checks=checks)]
 
 
 def _by(name: str | None, answers: list[Answer]) -> list[Answer]:
@@ -133,12 +123,3 @@ def _by(name: str | None, answers: list[Answer]) -> list[Answer]:
 def _adds_nothing(old: Iterable[Answer], new: list[Answer]) -> bool:
     before, after = overlaid(old), overlaid([*old, *new])
     return before is not None and after is not None and before[:2] == after[:2]
-
-
-def _is_old(claim: Claim, standing: Standing | None) -> bool:
-    """Whether it is a row that this project exported, now or before a later correction."""
-    if not (standing and claim.exported and not claim.edited):
-        return False
-    name, answers = claim.answer.annotator, standing.answers
-    states = (overlaid(answers[:n]) for n in range(1, len(answers) + 1))
-    return bool(standing.said_by(name)) and any(x and x.tags == claim.answer.tags for x in states)

@@ -51,7 +51,7 @@ def suspicions(model: Model) -> dict[int, Suspicion]:
     found, rivals = {}, len(ledger.tagset.labels) - 1
     for i, lattice in _unseen_opinions(model, evidence):
         now, latest = ledger.labelled[numbers[i]], ledger.standing[numbers[i]].answers[-1]
-        if latest.settles and None not in (latest.tags or ()):  # A reviewer has looked.
+        if latest.checks:
             continue
         judge = _Judge(ledger.tagset, lattice, now.tags)
         repairs = [r for r in _repairs(now.tags, judge) if not _is_unchecked(r, now.unchecked)]

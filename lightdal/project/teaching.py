@@ -48,7 +48,7 @@ class Import:
 
     @cached_property
     def news(self) -> dict[int, list[Answer]]:
-        return {number: self.hearing.news(number) for number in self.hearing.claims}
+        return {number: self.hearing.news(number) for number in self.hearing.authors.claims}
 
     @cached_property
     def after(self) -> Ledger:
@@ -63,7 +63,7 @@ class Import:
 
     def lesson(self) -> Lesson:
         lesson, reading = Lesson(), self.hearing.reading
-        for number, claims in self.hearing.claims.items():
+        for number, claims in self.hearing.authors.claims.items():
             old, new = self.hearing.ledger.standing.get(number), self.after.standing.get(number)
             before, now = old and old.now, new and new.now
             where = claims[-1].row.sentence.where
@@ -77,7 +77,7 @@ class Import:
             else:
                 lesson.corrected += 1
                 said = differences(reading.store.sentence(number), [before.tags, now.tags])
-                lesson.corrections.append(f"{where}: {said[0]} becomes {said[1]}")
+                lesson.corrections += [f"{where}: {said[0]} becomes {said[1]}"] * (not new.disputed)
             # What an earlier import reported is not reported again.
             if self.news[number]:
                 lesson.adjusted += [message for claim in claims for message in claim.adjusted]
@@ -87,6 +87,10 @@ class Import:
                     dispute = dispute_in_words(reading.store.sentence(number), views)
                     lesson.disagreements.append(f"{where}: {dispute}")
         lesson.notes = list(reading.notes)
+        if review := self.hearing.authors.unmarked_review:
+            lesson.notes.append(
+                f"taken as the ruling on the review that was written to {review.summary}"
+            )
         return lesson
 
     def alarm(self, model: Model, tagger: CRFTagger) -> str | None:
@@ -134,9 +138,14 @@ def report(lesson: Lesson, *, dry_run: bool) -> None:
             log.info("%s at %s", title, message)
     for note in lesson.notes:
         log.info("Note: %s", note)
-    counts = (f"{n:,}" for n in (lesson.added, lesson.corrected, lesson.unchanged, lesson.skipped))
-    verb = "Nothing was saved. It has" if dry_run else "Saved"
-    log.info("%s %s new sentences; %s corrected, %s unchanged, %s skipped", verb, *counts)
+    log.info(
+        "%s %s; %s %s, %s unchanged, %s skipped",
+        "Nothing was saved. It has" if dry_run else "Saved",
+        counted(lesson.added, "new sentence"),
+        f"{lesson.corrected:,}",
+        "answered otherwise" if lesson.disagreements else "corrected",
+        *(f"{lesson.unchanged:,}", f"{lesson.skipped:,}"),
+    )
     if lesson.settled:
         log.info("It settles %s.", counted(lesson.settled, "dispute"))
     if lesson.disagreements:

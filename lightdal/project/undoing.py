@@ -22,11 +22,16 @@ def undo(
             f"{ledger.undone[event.number]}."
         )
     root = root_of(event, ledger.events)
+    latest = max(n for n, other in changes.items() if root_of(other, ledger.events) is root)
+    if event is not root and event.number != latest:
+        raise InputError(f"change {latest} has since decided about the same: undo that instead")
     _require_nothing_rests_on(root, ledger)
     verb = "brought back" if root.number in ledger.undone else "undid"
     summary = f"{verb} change {root.number} ({root.kind}: {root.summary})"
     if root.kind == "add" and verb == "undid" and (hidden := _answered(root, ledger)):
         summary += f", with the answers about {counted(hidden, 'sentence')}"
+    if root.kind == "labels" and verb == "undid" and (lost := _marked(root, ledger)):
+        summary += f", with the {lost:,} entities that had the new labels"
     new = add_event(store, "undo", summary, annotator=annotator, undoes=event.number, key=key)
     if root.kind == "labels" and not ledger.updated(store).labels.keys:
         raise InputError(f"undoing change {event.number} would leave no label: add another first")
@@ -52,6 +57,11 @@ def _require_nothing_rests_on(root: Event, ledger: Ledger) -> None:
                 f"change {root.number} rests on change {other.number} ({other.summary}), which is "
                 "undone: bring that back first"
             )
+
+
+def _marked(added: Event, ledger: Ledger) -> int:
+    names = {ledger.labels.names.get(key) for key in added.detail["labels"].get("add", ())}
+    return sum(label in names for each in ledger.standing.values() for label in each.tally.entities)
 
 
 def _answered(added: Event, ledger: Ledger) -> int:

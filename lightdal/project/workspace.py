@@ -1,5 +1,6 @@
 """A project, loaded. The commands, the terminal and the page are all front ends of this."""
 
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -31,7 +32,7 @@ from lightdal.project.batches import Desk
 from lightdal.project.choosing import Chooser
 from lightdal.project.history import NO_CHANGES, Change, add_event, counted, root_of
 from lightdal.project.holds import Hold, holds_in
-from lightdal.project.ledger import Ledger, add_answers
+from lightdal.project.ledger import Ledger
 from lightdal.project.loaded import Loaded
 from lightdal.project.offers import Offer, offers
 from lightdal.project.review import Record
@@ -77,7 +78,7 @@ class Workspace(Loaded):
 
         Args:
             overlap: The share of them that another person labels too, to measure agreement.
-            release: Choose from the batches that are out as well.
+            release: Choose from the sentences that are out or held as well.
         """
         limit, chooser = Budget(budget, unit), Chooser(strategy, policy)
         annotator = checked_annotator(annotator)
@@ -110,6 +111,7 @@ class Workspace(Loaded):
         with self.store.transaction():
             if release:
                 add_event(self.store, "release", "put back the sentences that were out")
+                self.store.sql("DELETE FROM holds")
             event = add_event(self.store, "select", summary, annotator=name, file=Path(file))
             self.store.insert("sent", [(event, number) for number in numbers])
             holds.let_go(self.store, name, numbers)
@@ -141,7 +143,10 @@ class Workspace(Loaded):
         def answers(ledger: Ledger) -> list[Answer]:
             found = [a for each in given for a in answering.answers_in(self.store, ledger, each)]
             return [
-                a._replace(settles=settles, seconds=seconds and seconds / len(found)) for a in found
+                a._replace(
+                    settles=settles, checks=settles, seconds=seconds and seconds / len(found)
+                )
+                for a in found
             ]
 
         return self.keep(answers, annotator, key)
@@ -163,14 +168,15 @@ class Workspace(Loaded):
         name = checked_annotator(annotator)
 
         def change(ledger: Ledger) -> int:
-            if not (given := [answer._replace(annotator=name) for answer in answers(ledger)]):
+            since = holds.handed_out(self.store, name)
+            if not (given := [answering.signed(x, name, since, ledger) for x in answers(ledger)]):
                 raise InputError("there is no answer to keep")
             numbers = [answer.sentence for answer in given]
             sentences = self.store.sentences(numbers)
             detail = {"numbers": numbers, "ids": [sentence.id for sentence in sentences]}
             summary = answering.summary_of(given, sentences)
             event = add_event(self.store, "answer", summary, detail, annotator=name, key=key)
-            add_answers(self.store, ledger.labels, event, given)
+            ledger.add_answers(self.store, event, given)
             whole = [a.sentence for a in given if None not in (a.tags or ())]
             holds.let_go(self.store, name, whole)
             return event
@@ -315,7 +321,10 @@ class Workspace(Loaded):
         require_count("the limit", limit)
         ledger = self.ledger
         found = list(
-            islice(search.places(self.store, term, np.flatnonzero(ledger.text.active)), limit)
+            islice(
+                search.places(self.store, term, np.flatnonzero(ledger.text.active)),
+                min(limit, sys.maxsize),
+            )
         )
         records = review.records(self.store, ledger, (number for number, *_ in found))
         return [Hit(r.sentence, *place[1:]) for r, place in zip(records, found, strict=True)]

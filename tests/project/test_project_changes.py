@@ -114,12 +114,12 @@ def test_old_answers_are_no_evidence_against_a_new_label(tmp_path, gold):
         return summarise(list(gold.values())[200:], [s.tags for s in tagged]).by_type["LOC"].f1
 
     with Workspace(project) as space:
-        old = [Sentence(tokens, respelled(tags, known)) for tokens, tags in pairs[:150]]
+        old = [Sentence(tokens, respelled(tags, known)) for tokens, tags in pairs[:100]]
         first = space.submit(old)
         space.relabel(add="LOC")
-        space.submit(Sentence(*pair) for pair in pairs[150:200])
+        space.submit(Sentence(*pair) for pair in pairs[100:200])
         kept, offered = score(), space.review(label="LOC", budget=20)
-        assert space.status()["unchecked"] == {"LOC": 150}
+        assert space.status()["unchecked"] == {"LOC": 100}
         as_evidence = space.submit(old)
         naive = score()
         space.undo(as_evidence), space.undo(first)
@@ -339,3 +339,43 @@ def test_a_live_workspace_encodes_the_rest_in_another_process(waiting):
             time.sleep(0.1)
         assert space.encoded == 1
         assert space.next_batch()
+
+
+def test_text_that_is_added_while_a_command_waits_to_encode_is_encoded_once(waiting):
+    with Workspace(waiting[0]) as space:
+        before = space.ledger
+        waiting[0].add([Sentence(["On", "day", str(n)]) for n in range(200)], no_wait=True)
+        numbers = space.encoding.features(before, np.inf).numbers
+        assert sorted(numbers) == list(range(space.counts()["sentences"]))
+
+
+def test_undoing_a_merge_parts_what_was_reviewed_or_taught_meanwhile(small, jsonl, tmp_path):
+    small.labels(rename={"LOC": "ORG"})
+    merge = small.history()[-1]["id"]
+    small.review(tmp_path / "review", suspect=True)
+    small.teach(tmp_path / "review")
+    small.teach(jsonl([row(BO, ("Rome", "LOC"))]))
+    small.undo(merge)
+    assert named(small) == [("Anna", "PER"), ("Oslo", "LOC"), ("Rome", "LOC"), ("Acme", "ORG")]
+
+
+def test_a_name_that_is_used_again_does_not_rewrite_old_rows(small, jsonl, tmp_path):
+    small.labels(rename={"ORG": "COMPANY"}, add="ORG")
+    small.teach(jsonl([*lines(tmp_path / "first.jsonl"), row(BO, ("Rome", "ORG"))]))
+    assert named(small)[2:] == [("Rome", "ORG"), ("Acme", "COMPANY")]
+
+
+def test_checking_for_a_new_label_is_no_search_for_mistakes(small, tmp_path):
+    small.labels(add="DATE")
+    small.review(tmp_path / "dates", label="DATE")
+    small.teach(tmp_path / "dates")
+    assert len(small.review(tmp_path / "suspects", suspect=True, budget=10**30)) == 2
+
+
+def test_ctrl_c_after_an_undo_does_not_advise_another(small, monkeypatch, capsys):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("lightdal.project.loaded.save", interrupted)
+    assert main(["undo", str(small.folder)]) == 130
+    assert "The change is made" in capsys.readouterr().err

@@ -159,12 +159,17 @@ class Changes(RuleBasedStateMachine):
         root = number
         while self.changes[root][0] == "undo":
             root = self.changes[root][1]
+        was_undone = root in self.replay().undone
         try:
             self.changes[self.space.undo(number).id] = ("undo", number)
+            assert (root in self.replay().undone) != was_undone
         except InputError:
             about_labels = self.changes[root][0] in ("add", "rename", "drop")
-            assert number in (1, *self.replay().undone) or (
-                about_labels and number < max(self.changes)
+            overtaken = number != root and number < max(self.changes)
+            assert (
+                overtaken
+                or number in (1, *self.replay().undone)
+                or (about_labels and number < max(self.changes))
             )
 
     @invariant()

@@ -16,7 +16,7 @@ Records = Sequence[tuple[str, Record]]
 
 OUR_ID = "lightdal_id"
 """Labelling tools keep `id` for themselves."""
-ABOUT = ("review", "unchecked", "ground_truth", "checksum")
+ABOUT = ("review", "unchecked", "ground_truth", "disputed", "checksum")
 OURS = {
     OUR_ID,
     "id",
@@ -29,7 +29,6 @@ OURS = {
     *ABOUT,
     "annotator",
     "answers",
-    "disputed",
     "reason",
 }
 TEXT_KEYS = ("text", "sentence", "content", "body", "data")
@@ -113,7 +112,7 @@ def origins_of(record: Record, tags: Tags | None, where: str) -> Tags | None:
 
 def about(record: Record) -> Record | None:
     """Others' rows may have a `review` too, which is no number."""
-    kinds = zip(ABOUT, (int, list, bool, str), strict=True)
+    kinds = zip(ABOUT, (int, list, bool, bool, str), strict=True)
     return {key: x for key, kind in kinds if (x := record.get(key)) and type(x) is kind} or None
 
 
