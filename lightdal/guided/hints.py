@@ -102,12 +102,15 @@ def _trust(advice: Advice, tags: Ints) -> Trust:
     faith = np.where(names, FAITH, -np.log(missed)) * skill**0.5
     expected = faith[:, None] * (meant + open_ + possible * (1 - meant) / 2)
     precision = ((counts * meant).sum(1) + 2 * skill) / (counts.sum(1) + 2)
+    # One that lacks the labels of most names is little to fall back on.
+    by_tag = counts.sum(0)
+    reach = (by_tag @ known + FIRST_WORDS) / (by_tag @ (known | lacked) + FIRST_WORDS)
     nothing = np.outer(names, ours.kinds < 0)
     return Trust(
         _padded(expected - expected.mean(1, keepdims=True)),
         np.full(len(theirs) + SHAPES, FREEDOM * max(skill, 0.01) ** 0.5, np.float32),
         _padded(-AGAINST_NOTHING * skill * nothing),
-        _padded(meant * precision[:, None] + open_) * (skill > 0),
+        _padded(meant * precision[:, None] + open_) * (skill > 0) * reach**2,
     )
 
 
