@@ -11,17 +11,17 @@ none finish before the next key. The browsers share the server's processors.
 
 import argparse
 import time
+from dataclasses import replace
 from pathlib import Path
 from threading import Thread
 
 import numpy as np
 from corpora import line
-from labelling_speed import LABELS, answer, generated
+from labelling_speed import LABELS, generated
 from page_driver import ask, chromium, open_page, served
 from playwright.sync_api import Page
 
-from lightdal.corpus import Sentence
-from lightdal.project import Project
+from lightdal import Project, Sentence, Workspace
 
 PERSON = """([count, pause]) => { window.waits = (async () => {
   const rest = (ms) => new Promise((resume) => setTimeout(resume, ms));
@@ -45,19 +45,20 @@ PERSON = """([count, pause]) => { window.waits = (async () => {
 
 
 def prepare(args: argparse.Namespace) -> None:
-    gold, batch = generated(args.sentences), args.folder / "batch.jsonl"
-    texts = map(Sentence, gold)
-    project = Project.init(args.folder, texts, LABELS, encoder=args.encoder, no_wait=not args.wait)
-    project.select(args.labelled, batch, strategy="random")
-    answer(batch, gold)
-    project.teach(batch)
+    gold = generated(args.sentences)
+    Project.init(
+        args.folder, map(Sentence, gold), LABELS, encoder=args.encoder, no_wait=not args.wait
+    )
+    with Workspace(args.folder, live=True) as space:
+        batch = [offer.sentence for offer in space.next_batch(args.labelled, strategy="random")]
+        space.submit(replace(each, tags=tuple(gold[each.tokens])) for each in batch)
 
 
 def measure(case: str, pages: list[Page], answers: int, pause: int, address: str) -> None:
     for page in pages:
         page.evaluate(PERSON, [answers // len(pages), pause])
     waits = [wait for page in pages for wait in page.evaluate("window.waits")]
-    encoded = ask(address, "project")["counts"]["encoded"]
+    encoded = ask(address, "news")["tally"]["encoded"]
     figures = (f"{x:.0f} ms" for x in np.percentile(waits, [50, 95, 100]))
     line(case, len(waits), *figures, f"{encoded:.0%}")
 
@@ -66,12 +67,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--encoder")
-    for name, default in ("sentences", 100_000), ("labelled", 2000), ("answers", 100):
+    for name, default in ("sentences", 100_000), ("labelled", 1000), ("answers", 100):
         parser.add_argument(f"--{name}", type=int, default=default)
     for name in "wait", "prepare":
         parser.add_argument(f"--{name}", action="store_true")
     args = parser.parse_args()
-    if not (args.folder / "batch.jsonl").exists():
+    if not args.folder.exists():
         prepare(args)
     if args.prepare:
         return

@@ -1,6 +1,6 @@
 """A scripted annotator gives a corpus's own labels through the page, and in batches.
 
-    python benchmarks/page_trial.py [--corpus conll2002/nl] [--seeds 3] [--tokens 4000]
+    python benchmarks/page_trial.py [--corpus conll2002/nl] [--seeds 5] [--tokens 3000]
 
 Both ways get the same project and the same number of tokens, the evaluation sample's included.
 The delivered taggers are scored on the test split. The first seed's annotator works in Chromium,
@@ -126,7 +126,7 @@ def main() -> None:
     parser.add_argument("--corpus", default="conll2002/nl")
     parser.add_argument("--split", default="test")
     parser.add_argument("--encoder", default=DEFAULT_ENCODER)
-    for name, default in ("seeds", 3), ("tokens", 4000), ("batch", 500), ("words", 20_000):
+    for name, default in ("seeds", 5), ("tokens", 3000), ("batch", 500), ("words", 20_000):
         parser.add_argument(f"--{name}", type=int, default=default)
     args = parser.parse_args()
     data = dataset(args.corpus, args.split, args.words)

@@ -62,16 +62,13 @@ def sync(
             studio.configure(new)
 
         waiting = _renew(space, studio, [t for t in tasks if not t["annotations"]], file)
-        space.release(HOLDER)
-        room, there = budget - waiting, set(map(_id, tasks))
-        offers = (
-            space.next_batch(room, annotator=HOLDER, strategy=strategy, policy=policy)
-            if room > 0
-            else []
-        )
-        fresh = [offer for offer in offers if offer.sentence.id not in there]
-        if fresh:
-            # First there: tasks that are not recorded here are found by the next round.
+        space.release(HOLDER)  # What a round that was cut short still holds.
+        offers = []
+        if (room := budget - waiting) > 0:
+            offers = space.next_batch(room, annotator=HOLDER, strategy=strategy, policy=policy)
+        there = set(map(_id, tasks))
+        if fresh := [offer for offer in offers if offer.sentence.id not in there]:
+            # There first: tasks that are not recorded here are found by the next round.
             studio.add(_tasks_of([offer.sentence for offer in fresh]))
             _record(space, fresh, file)
         space.release(HOLDER)
@@ -91,7 +88,7 @@ def _without_doubles(studio: Studio, tasks: list[Json]) -> list[Json]:
     """An import that the server finished after we had given up on it may have been made again."""
     seen, kept = set[str | None](), []
     for task in sorted(tasks, key=lambda task: not _is_touched(task)):
-        if _id(task) in seen - {None} and not _is_touched(task):
+        if _id(task) and _id(task) in seen and not _is_touched(task):
             studio.remove(task)
         else:
             kept.append(task)

@@ -129,6 +129,11 @@ def test_suggestions_skip_flag_back_undo_and_chosen_keys(serve, visit):
     assert (status["skipped_sentences"], status["flagged_sentences"]) == (1, 1)
     assert status["seconds"] > 0
 
+    ana.settle()
+    [(_, label)] = ana.spans
+    server.ask("relabel", name="Ben", old=label, new="Renamed")
+    expect(ana.editor.locator(".tag")).to_have_text("Renamed")
+
 
 def test_evaluation_sentences_have_no_suggestions(serve, visit, tmp_path):
     (tmp_path / "names.tsv").write_text("Zelda Quill\tPER\n")
@@ -146,7 +151,6 @@ def test_two_people_and_a_command_at_once(serve, visit, tmp_path):
     server = serve(TRIPS)
     ana, ben = visit(server), visit(server, "Ben")
     batch = Project(server.folder).select(2, tmp_path / "batch.jsonl")
-    assert main(["labels", str(server.folder), "--add", "VEHICLE"]) == 0
     seen = [sentence.text for sentence in batch]
     for _ in range(3):
         seen += [ana.text, ben.text]
@@ -156,6 +160,7 @@ def test_two_people_and_a_command_at_once(serve, visit, tmp_path):
             person.settle()
     assert sorted(seen) == sorted(TRIPS)
     assert sorted(c["annotator"] for c in changes(server, "answer")) == ["Ana"] * 3 + ["Ben"] * 3
+    assert main(["labels", str(server.folder), "--add", "VEHICLE"]) == 0
     expect(ben.page.get_by_role("button", name="VEHICLE")).to_be_visible()
 
 
@@ -168,6 +173,14 @@ def test_a_server_that_is_killed_in_mid_work(serve, visit):
         route.fetch()
         server.kill()
         route.abort()
+
+    page.route("**/api/flag", lambda route: route.fulfill(status=503, body="The disk is full."))
+    page.keyboard.press("f")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("The disk is full. 1 change kept")
+    page.unroute("**/api/flag")
+    ana.settle()
+    assert len(changes(server, "flag")) == 1
 
     # The answer is on disk, but the page cannot know that.
     page.route("**/api/answer", lose_the_reply, times=1)

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -156,3 +157,21 @@ def test_a_new_token_ends_the_old_one_and_ctrl_c_stops(server):
     assert process.returncode == 130
     assert "?token=" in address
     assert server.token not in address
+
+
+def test_people_share_a_sentence_only_by_design(serve):
+    texts = [f"Train {n} left on time." for n in range(60)]
+
+    def work(name):
+        offers = []
+        for _ in range(4):
+            offers.append(offer := server.ask("offer", name=name)["offer"])
+            server.ask("answer", name=name, id=offer["sentence"]["id"], spans=[])
+        return [(offer["sentence"]["id"], offer["reason"] == "overlap") for offer in offers]
+
+    server = serve(texts, "PER", "--overlap", "0.5")
+    with ThreadPoolExecutor(10) as people:
+        given = [pair for pairs in people.map(work, "ABCDEFGHIJ") for pair in pairs]
+    assert len(set(given)) == len(given) == 40
+    assert {id for id, shared in given if shared} <= {id for id, shared in given if not shared}
+    assert any(shared for _, shared in given)

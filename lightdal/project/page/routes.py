@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lightdal.corpus import FORMATS, read_corpus
 from lightdal.errors import InputError, require_choice, require_range
+from lightdal.project.answering import number_of
 from lightdal.project.offers import Offer
 from lightdal.project.page.wire import (
     NAME_CHARACTERS,
@@ -19,6 +20,7 @@ from lightdal.project.page.wire import (
     record_json,
     sentence_json,
 )
+from lightdal.project.review import Record, records
 from lightdal.project.workspace import NothingNew, Workspace
 
 NEIGHBOURS = 3
@@ -45,7 +47,26 @@ def route(handler: Handler) -> Handler:
 
 @route
 def project(desk: Desk, body: Body) -> Json:
-    return {"title": desk.title, "identity": desk.identity, **_news(desk)}
+    return {
+        "title": desk.title,
+        "identity": desk.identity,
+        "counts": desk.space.counts(),
+        **news(desk, body),
+    }
+
+
+@route
+def news(desk: Desk, body: Body) -> Json:
+    """What the Label view needs of the project. Unlike the counts, it is quick at any size."""
+    ledger = desk.space.ledger
+    descriptions = ledger.labels.descriptions
+    return {
+        "labels": [
+            {"name": name, "description": descriptions.get(key)}
+            for name, key in ledger.labels.keys.items()
+        ],
+        "tally": {"labelled": len(ledger.labelled), "encoded": desk.space.encoded},
+    }
 
 
 @route
@@ -53,13 +74,14 @@ def offer(desk: Desk, body: Body) -> Json:
     """The sentence that this person holds, or else a new one. So asking twice takes only one."""
     space, name = desk.space, body.annotator
     if not (offers := space.held(name) or desk.choose(annotator=name)):
-        return {"offer": None, **_news(desk)}
-    return {"offer": offer_json(offers[0]) | _around(desk, offers[0].sentence.id), **_news(desk)}
+        return {"offer": None, **news(desk, body)}
+    around = _around(desk, _stored(desk, offers[0].sentence.id))
+    return {"offer": offer_json(offers[0]) | around, **news(desk, body)}
 
 
 @route
 def answer(desk: Desk, body: Body) -> Json:
-    sentence = body.answer_to(desk.space.record(body.need("id", str)).sentence)
+    sentence = body.answer_to(_stored(desk, body.need("id", str)).sentence)
     require_range("milliseconds", milliseconds := body.get("milliseconds", int) or 0, 0, 10**9)
     settles, seconds = bool(body.get("settles", bool)), milliseconds / 1000 or None
     return {
@@ -95,8 +117,8 @@ def trail(desk: Desk, body: Body) -> Json:
 
 @route
 def record(desk: Desk, body: Body) -> Json:
-    id = body.need("id", str)
-    return record_json(desk.space.record(id)) | _around(desk, id)
+    found = _stored(desk, body.need("id", str))
+    return record_json(found) | _around(desk, found)
 
 
 @route
@@ -124,7 +146,7 @@ def mark(desk: Desk, body: Body) -> Json:
 @route
 def review(desk: Desk, body: Body) -> Json:
     limit, kind = _limit(body), body.get("kind", str)
-    records = desk.space.review(
+    found = desk.space.review(
         suspect=kind == "suspect",
         disputed=kind == "disputed",
         flagged=kind == "flagged",
@@ -133,7 +155,7 @@ def review(desk: Desk, body: Body) -> Json:
         search=body.text("term", NOTE_CHARACTERS),
         budget=limit + 1,
     )
-    return {"records": list(map(record_json, records[:limit])), "more": len(records) > limit}
+    return {"records": list(map(record_json, found[:limit])), "more": len(found) > limit}
 
 
 @route
@@ -201,13 +223,15 @@ def tag(desk: Desk, body: Body) -> Json:
     return {"sentences": list(map(sentence_json, desk.space.tag(text) if text else []))}
 
 
-def _news(desk: Desk) -> Json:
-    return {"labels": [x._asdict() for x in desk.space.labels()], "counts": desk.space.counts()}
+def _stored(desk: Desk, id: str | None) -> Record:
+    """Without the suggestion, which takes milliseconds."""
+    store, ledger = desk.space.store, desk.space.ledger
+    return records(store, ledger, [number_of(store, ledger, str(id))])[0]
 
 
-def _around(desk: Desk, id: str | None) -> Json:
-    assert id is not None
-    return context_json(*desk.space.context(id, NEIGHBOURS)) | {"note": desk.space.record(id).note}
+def _around(desk: Desk, record: Record) -> Json:
+    near = context_json(*desk.space.context(str(record.sentence.id), NEIGHBOURS))
+    return near | {"note": record.note, "unchecked": record.unchecked}
 
 
 def _limit(body: Body) -> int:

@@ -4,6 +4,7 @@ import json
 import logging
 import secrets
 import socket
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -26,6 +27,8 @@ from lightdal.storage import PathLike, cache_folder, fingerprint, replacing
 
 log = logging.getLogger(__name__)
 STATIC = Path(__file__).with_name("static")
+SWITCH_SECONDS = 0.0002
+"""A request waits this long for a refit's thread at each of its hundred calls into SQLite."""
 
 
 def serve(
@@ -70,7 +73,12 @@ def serve(
             timeout_keep_alive=60,
             timeout_graceful_shutdown=5,
         )
-        uvicorn.Server(config).run([listener])
+        interval = sys.getswitchinterval()
+        sys.setswitchinterval(SWITCH_SECONDS)
+        try:
+            uvicorn.Server(config).run([listener])
+        finally:
+            sys.setswitchinterval(interval)
 
 
 def application(desk: Desk, token: str) -> Starlette:

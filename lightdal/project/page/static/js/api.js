@@ -59,8 +59,9 @@ export async function insist(attempt) {
  */
 export const ask = (route, body) => post(route, body);
 
-export async function refresh() {
-  learn(await post("project", {}, AbortSignal.timeout(PATIENCE_MS)));
+/** @param {"project" | "news"} route The news leaves out the counts. */
+export async function refresh(route = "project") {
+  learn(await post(route, {}, AbortSignal.timeout(PATIENCE_MS)));
 }
 
 /**

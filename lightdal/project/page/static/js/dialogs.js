@@ -71,8 +71,9 @@ export async function askForName() {
   while (!(await dialog("Who is labelling?", content, buttons))) {
     if (old) return;
   }
-  if (old && old !== name.value.trim()) await ask("leave", {});
-  person.name = name.value.trim();
+  const given = name.value.trim().replace(/\s+/g, " ");
+  if (old && old !== given) await ask("leave", {});
+  person.name = given;
   localStorage.setItem("name", person.name);
 }
 

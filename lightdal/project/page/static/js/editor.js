@@ -55,7 +55,7 @@ export class Editor {
 
   get summary() {
     const spans = this.spans.map((span) => describe(this.sentence, span));
-    return `${textOf(this.sentence)} ${spans.join("; ") || "No spans."}`;
+    return spans.join("; ") || "No spans.";
   }
 
   redraw() {

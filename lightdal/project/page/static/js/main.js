@@ -47,13 +47,14 @@ function press(event) {
 }
 
 function showCounts() {
-  const { labelled_sentences: labelled, encoded } = project.counts;
+  const { labelled, encoded } = project.tally;
   const encoding = encoded < 1 && ` · ${Math.floor(100 * encoded)}% encoded`;
   fill(byId("tally"), `${number(labelled)} labelled`, encoding);
 }
 
 async function heartbeat() {
-  if (!document.hidden) await refresh().catch(() => {}); // The banner says if it fails.
+  const route = current === views.progress ? "project" : "news";
+  if (!document.hidden) await refresh(route).catch(() => {}); // The banner says if it fails.
   setTimeout(heartbeat, HEARTBEAT_MS);
 }
 

@@ -36,10 +36,10 @@ export async function done(text, change, redraw) {
     notify("Undoing…");
     await save("undo", { change });
     notify("Undone.");
-    await refresh().then(redraw);
+    await refresh("news").then(redraw);
   };
   notify(text, button("Undo", undo));
-  await refresh().then(redraw);
+  await refresh("news").then(redraw);
 }
 
 /**

@@ -7,6 +7,8 @@ import { changes, pen, project } from "./state.js";
 
 /** With more, only one description shows at a time. */
 const FEW = 8;
+/** A longer description may be cut off in its button. */
+const SHORT = 30;
 
 /**
  * @param {HTMLElement} view The description follows the span that is picked in it.
@@ -21,7 +23,8 @@ export function palette(view, choose) {
   function explain(name) {
     const label = project.labels.find((each) => each.name === name);
     const named = (/** @type {string} */ text) => h("bdi", { class: "strong" }, text);
-    if (label?.description) {
+    const inSight = project.labels.length <= FEW && (label?.description ?? "").length <= SHORT;
+    if (label?.description && !inSight) {
       fill(hint, named(label.name), " ", h("bdi", {}, label.description));
     } else if (pen.label) {
       fill(hint, "Whatever you drag over becomes ", named(pen.label), ". Esc stops that.");

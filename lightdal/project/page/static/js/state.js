@@ -13,7 +13,7 @@ export function learn(news) {
   const relabelled = news.labels && JSON.stringify(news.labels) !== JSON.stringify(project.labels);
   Object.assign(project, news);
   if (relabelled) announce("labels");
-  if (news.counts) announce("counts");
+  announce("counts");
 }
 
 export const person = { name: localStorage.getItem("name") ?? "" };

@@ -2,7 +2,7 @@
 
 type Place = { start: number; end: number };
 type Span = Place & { label: string; suggested?: boolean };
-type Label = { name: string; description: string | null; unchecked: number };
+type Label = { name: string; description: string | null };
 type Sentence = {
   id: string;
   tokens: string[];
@@ -11,7 +11,7 @@ type Sentence = {
   partial: boolean;
   document: string | null;
 };
-type Around = { before: string; after: string; note: string | null };
+type Around = { before: string; after: string; note: string | null; unchecked: string[] };
 type Offer = Around & {
   sentence: Sentence;
   reason: "chosen" | "evaluation" | "overlap" | "recheck";
@@ -52,6 +52,7 @@ type Counts = {
   evaluation_sentences: number;
   labelled_evaluation_sentences: number;
   entities: Record<string, number>;
+  unchecked: Record<string, number>;
   encoded: number;
   seconds: number;
   annotators: Record<string, { sentences: number; seconds: number }>;
@@ -62,6 +63,10 @@ type Agreement = {
   pairs: { annotators: string[]; sentences: number; f1: number | null }[];
   by_type: Record<string, number | null>;
 };
+type Guide = { name: string; judged: number } & Record<
+  "precision" | "recall" | "f1",
+  number | null
+>;
 type Status = Counts & {
   f1: Score | null;
   by_type: Record<string, Score>;
@@ -69,13 +74,14 @@ type Status = Counts & {
   forecast: Point | null;
   agreement: Agreement | null;
   advice: string;
+  guides: Guide[];
 };
-type Project = { title: string; identity: string; labels: Label[]; counts: Counts };
+type News = { labels: Label[]; tally: { labelled: number; encoded: number } };
+type Project = News & { title: string; identity: string; counts: Counts };
 
 /** For each route, what it takes and what it returns. Every request also has the person's name. */
 type Reads = {
-  project: [object, Project];
-  offer: [object, { offer: Offer | null; labels: Label[]; counts: Counts }];
+  offer: [object, News & { offer: Offer | null }];
   leave: [object, object];
   trail: [object, { trail: Step[] }];
   record: [{ id: string }, Answered & Around];

@@ -6,7 +6,7 @@ import { button, fill, h } from "../js/dom.js";
 import { actionOf, keycap } from "../js/keys.js";
 import { busy, notify, speak } from "../js/notices.js";
 import { palette } from "../js/palette.js";
-import { changes, learn } from "../js/state.js";
+import { changes, learn, project } from "../js/state.js";
 import { textOf } from "../js/words.js";
 import { Task } from "./task.js";
 
@@ -47,11 +47,19 @@ export class LabelView {
     fill(this.element, labels, this.card, this.actions);
     this.drawActions();
     changes.addEventListener("keys", () => this.drawActions());
-    changes.addEventListener("labels", () => this.task?.editor.redraw());
+    changes.addEventListener("labels", () => this.relabelled());
   }
 
   get idle() {
     return this.card.ariaBusy !== "true";
+  }
+
+  /** Suggestions are asked for again if somebody has renamed or dropped one of their labels. */
+  relabelled() {
+    const known = new Set(project.labels.map(({ name }) => name));
+    const stale = this.task?.editor.spans.some(({ label }) => !known.has(label));
+    if (stale && this.task === this.held) this.run("forward");
+    this.task?.editor.redraw();
   }
 
   async show() {
@@ -118,7 +126,7 @@ export class LabelView {
     const trail = this.trail();
     const id = trail[position];
     if (id === undefined) return this.advance();
-    this.draw(Task.answered(await ask("record", { id }), trail.length - position));
+    this.draw(Task.answered(await insist(() => ask("record", { id })), trail.length - position));
   }
 
   async undo() {
@@ -129,7 +137,7 @@ export class LabelView {
     await save("undo", { change: step.change });
     this.steps.pop();
     this.draw(Task.undone(record));
-    await refresh();
+    await refresh("news");
   }
 
   async flag() {
@@ -184,7 +192,7 @@ export class LabelView {
       tip("next span", keycap("jump")),
       tip("remove", keycap("remove")),
       tip("find all", keycap("search")),
-      button([keycap("keys"), "all keys"], showKeys, { class: "quiet" }),
+      button([keycap("keys"), "all keys"], showKeys, { class: "quiet", mousedown }),
     ];
     fill(this.actions, h("div", { class: "row" }, buttons), h("div", { class: "tips" }, tips));
   }

@@ -77,7 +77,8 @@ export function labelsPanel(redraw) {
 
   /** @param {Label} label */
   function row(label) {
-    const { name, description, unchecked } = label;
+    const { name, description } = label;
+    const unchecked = project.counts.unchecked[name] ?? 0;
     const actions =
       project.labels.length > 1 ? { Edit: edit, Merge: merge, Drop: drop } : { Edit: edit };
     const buttons = Object.entries(actions).map(([verb, action]) =>

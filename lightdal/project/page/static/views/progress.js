@@ -1,6 +1,6 @@
 /** The Progress view: how good the tagger is, what that took, and whether to go on. */
 
-import { ask } from "../js/api.js";
+import { ask, refresh } from "../js/api.js";
 import { field, fill, h, options, panel, table } from "../js/dom.js";
 import { latest } from "../js/notices.js";
 import { chip, tinted } from "../js/sentence.js";
@@ -16,7 +16,7 @@ export class ProgressView {
     h("p", { class: "empty" }, "Training taggers for the learning curve…"),
   );
   element = h("div", { class: "view" }, this.tiles, this.scores);
-  axis = options(h("select"), Object.entries(AXES));
+  axis = h("select");
   load = latest(this.scores);
   /** @type {Status | undefined} */
   status;
@@ -27,6 +27,7 @@ export class ProgressView {
 
   async show() {
     this.drawTiles();
+    refresh();
     await this.load(ask("status", {}), (status) => {
       this.status = status;
       this.drawTiles();
@@ -35,17 +36,23 @@ export class ProgressView {
         h("p", { class: "advice" }, status.advice),
         loose(status),
       );
-      fill(this.scores, advice, this.curve(status), byLabel(status), people(status));
+      fill(
+        this.scores,
+        advice,
+        this.curve(status),
+        byLabel(status),
+        guides(status),
+        people(status),
+      );
     });
   }
 
   drawTiles() {
     const { counts } = project;
     const f1 = this.status?.f1;
-    const pace =
-      counts.seconds && counts.labelled_sentences
-        ? `${(counts.seconds / counts.labelled_sentences).toFixed(1)} s a sentence`
-        : "";
+    const timed = Object.values(counts.annotators).filter(({ seconds }) => seconds);
+    const answers = timed.reduce((sum, { sentences }) => sum + sentences, 0);
+    const pace = answers ? `${(counts.seconds / answers).toFixed(1)} s a sentence` : "";
     const tiles = [
       [
         "F1",
@@ -82,6 +89,11 @@ export class ProgressView {
   /** @param {Status} status */
   curve({ curve, forecast }) {
     if (curve.length === 0) return null;
+    const timed = Boolean(curve.at(-1)?.seconds);
+    options(
+      this.axis,
+      Object.entries(AXES).filter(([axis]) => timed || axis !== "seconds"),
+    );
     const plot = h("div");
     const draw = () =>
       fill(plot, drawCurve(curve, forecast, /** @type {keyof typeof AXES} */ (this.axis.value)));
@@ -139,6 +151,17 @@ function byLabel({ by_type: scores, entities, agreement }) {
     "By label",
     table(agreement ? [...headings, "Agreement"] : headings, rows, "figures"),
   );
+}
+
+/** @param {Status} status */
+function guides({ guides }) {
+  const rows = guides.map(({ name, judged, precision, recall, f1 }) => [
+    h("bdi", {}, name),
+    number(judged),
+    ...[precision, recall, f1].map(points),
+  ]);
+  const headings = ["Guide or tagger", "Sentences judged", "Precision", "Recall", "F1"];
+  return rows.length > 0 && panel("Guides", table(headings, rows, "figures"));
 }
 
 /** @param {Status} status */

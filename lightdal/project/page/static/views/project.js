@@ -1,6 +1,6 @@
 /** The Project view: its labels, its text, its history, and what comes out of it. */
 
-import { ask } from "../js/api.js";
+import { ask, refresh } from "../js/api.js";
 import { field, fill, form, h, options, panel } from "../js/dom.js";
 import { busy, done, notify } from "../js/notices.js";
 import { shown } from "../js/sentence.js";
@@ -32,8 +32,7 @@ export class ProjectView {
   );
 
   async show() {
-    this.labels.draw();
-    await this.history.draw();
+    await Promise.all([refresh().then(this.labels.draw), this.history.draw()]);
   }
 }
 

@@ -1,6 +1,6 @@
 /** The Review view: labelled sentences by filter, each open to correction. */
 
-import { ask } from "../js/api.js";
+import { ask, refresh } from "../js/api.js";
 import { button, field, fill, form, h, options } from "../js/dom.js";
 import { actionOf } from "../js/keys.js";
 import { latest, speak } from "../js/notices.js";
@@ -60,9 +60,12 @@ export class ReviewView {
     /** @param {string[]} names */
     const choices = (names) => names.map((name) => [name, name]);
     options(this.label, [["", "Any"], ...choices(project.labels.map(({ name }) => name))]);
-    options(this.annotator, [["", "Anyone"], ...choices(Object.keys(project.counts.annotators))]);
+    const people = () => {
+      const names = Object.keys(project.counts.annotators).filter(Boolean);
+      options(this.annotator, [["", "Anyone"], ...choices(names)]);
+    };
     if (Object.hasOwn(KINDS, kind)) this.kind.value = kind;
-    await this.list();
+    await Promise.all([refresh().then(people), this.list()]);
   }
 
   /** Corrections that are not saved yet stay as they are. */

@@ -106,7 +106,7 @@ export class SearchView {
   async list() {
     const requests = [...this.terms].map((term) => ask("search", { term, limit: this.limit }));
     await this.load(Promise.all(requests), (replies) => {
-      const hits = new Map(replies.flatMap(({ hits }) => hits.map((hit) => [nameOf(hit), hit])));
+      const hits = longest(replies.flatMap((reply) => reply.hits));
       const further = () => {
         this.limit = Math.min(5 * this.limit, MOST);
         return this.list();
@@ -116,7 +116,7 @@ export class SearchView {
         (this.limit < MOST
           ? button("Show more", further)
           : h("p", { class: "empty" }, `Only the first ${number(MOST)} are shown.`));
-      this.rows = [...hits.values()].map((hit) => this.row(hit));
+      this.rows = hits.map((hit) => this.row(hit));
       const list = h(
         "div",
         { class: "panel" },
@@ -124,11 +124,11 @@ export class SearchView {
       );
       fill(
         this.results,
-        hits.size ? [list, more] : h("p", { class: "empty" }, "Nothing was found."),
+        hits.length ? [list, more] : h("p", { class: "empty" }, "Nothing was found."),
       );
-      this.toolbar.hidden = !hits.size;
+      this.toolbar.hidden = !hits.length;
       this.count();
-      speak(`${several(hits.size, "occurrence")} found.`);
+      speak(`${several(hits.length, "occurrence")} found.`);
     });
   }
 
@@ -183,3 +183,12 @@ export class SearchView {
 
 /** @param {Hit} hit */
 const nameOf = ({ sentence, start, end }) => `${start} ${end} ${sentence.id}`;
+
+/** Where occurrences of two terms overlap, only the longer can be labelled. @param {Hit[]} hits */
+function longest(hits) {
+  const bySentence = Map.groupBy(hits, (hit) => hit.sentence.id);
+  return hits.filter((hit) => {
+    const rivals = bySentence.get(hit.sentence.id)?.filter((each) => overlap(each, hit));
+    return rivals?.toSorted((a, b) => b.end - b.start - (a.end - a.start))[0] === hit;
+  });
+}

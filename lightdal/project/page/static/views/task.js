@@ -6,7 +6,7 @@ import { Editor } from "../js/editor.js";
 import { keycap } from "../js/keys.js";
 import { DOUBT } from "../js/sentence.js";
 import { same } from "../js/spans.js";
-import { person, project } from "../js/state.js";
+import { person } from "../js/state.js";
 import { several } from "../js/words.js";
 
 export class Task {
@@ -35,9 +35,8 @@ export class Task {
   static offered(offer) {
     const { sentence, reason, source, doubts } = offer;
     const spans = (sentence.spans ?? []).map((span) => ({ ...span, suggested: true }));
-    const added = project.labels.filter((label) => label.unchecked).map((label) => label.name);
     const legend = [
-      spans.length > 0 && h("span", { class: "legend-suggested" }, "suggestion"),
+      spans.length > 0 && h("span", { class: "legend-suggested" }, "not yet accepted"),
       doubts.some((doubt) => doubt >= DOUBT) && h("span", { class: "doubt" }, "doubtful"),
     ];
     const suggestions = sentence.spans
@@ -50,7 +49,7 @@ export class Task {
       evaluation: ["Evaluation sentence", "It has no suggestions, so that the score stays honest."],
       recheck: [
         "Check again",
-        ["It was labelled before you had ", h("bdi", {}, added.join(", ")), "."],
+        ["It was labelled before you had ", h("bdi", {}, offer.unchecked.join(", ")), "."],
       ],
     };
     return new Task(offer, new Editor(sentence, spans, doubts), ...headings[reason]);
