@@ -7,10 +7,10 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
@@ -21,8 +21,14 @@ def one_thread() -> Iterator[None]:
         if torch := sys.modules.get("torch"):
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(1)
-        stack.enter_context(threadpool_limits(1, "blas"))
+        stack.enter_context(_libraries(len(sys.modules)).limit(limits=1, user_api="blas"))
         yield
+
+
+@lru_cache(1)
+def _libraries(imported: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import brings a new one."""
+    return ThreadpoolController()
 
 
 def side_by_side(calls: Sequence[Callable[[], T]]) -> list[T]:

@@ -17,6 +17,8 @@ from lightdal.project.offers import Offer, offers
 
 ENCODED_PER_CHOSEN = 10
 """While text is still to be encoded, so many words are ready for each that has been chosen."""
+LIVE_SPARE = 2000
+"""A person waits for the encoder only when fewer words than this are left to choose from."""
 WORDS_PER_SENTENCE = 20
 MOST_QUEUED = {"sentences": 10, "tokens": 300}
 
@@ -88,7 +90,8 @@ def _encoded_for(space: Loaded, budget: Budget) -> Model:
         wanted = budget.total * (WORDS_PER_SENTENCE if budget.unit == "sentences" else 1)
         if before and not space.live:
             space.encoding.step(ledger, FIRST_WORDS)
-        enough = (1.5 if space.live else ENCODED_PER_CHOSEN) * (used + wanted)
-        space.model()
+        enough = used + wanted + LIVE_SPARE if space.live else ENCODED_PER_CHOSEN * (used + wanted)
+        if not (before and space.live):
+            space.model()
         space.encoding.features(ledger, float(enough))
     return space.model()

@@ -68,6 +68,12 @@ class Encoding:
 
         While another process encodes, this waits only until there are enough.
         """
+        found = self.ready(ledger := ledger.updated(self.store))
+        if (
+            found
+            and ledger.text.lengths[found.numbers] @ ledger.text.active[found.numbers] >= words
+        ):
+            return found
         lock, told = FileLock(self.store.folder / FEATURES / LOCK), False
         while self._missing(ledger := ledger.updated(self.store), words):
             (self.store.folder / FEATURES).mkdir(exist_ok=True)

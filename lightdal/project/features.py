@@ -7,7 +7,7 @@ and a `ready` list of those shards' digests, each added once the rows are on dis
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -131,6 +131,14 @@ class Features:
         for part in (numbers[ids] for ids in chunks(self.lengths[numbers]) if len(ids)):
             rows.append(detail.expand(self._take("rich", part), self.store.words(part)).values)
         return Packed(np.concatenate(rows), offsets_of(self.lengths[numbers]))
+
+    def recent(self, numbers: Ints) -> Packed:
+        """As `delivered`, for the few sentences that people are at, which are wanted again."""
+        return Packed.of([self._one(number) for number in numbers.tolist()])
+
+    @cached_property
+    def _one(self) -> Callable[[int], Floats]:
+        return lru_cache(64)(lambda number: self.delivered(np.array([number])).values)
 
     def raw(self, numbers: Ints) -> Encoded:
         """The encoder's own output. If the cache has lost it, the encoder is needed again."""

@@ -100,7 +100,8 @@ def suggestions(model: Model, tagger: CRFTagger | None, numbers: list[int]) -> l
 
 def beliefs(model: Model, tagger: CRFTagger, evidence: Evidence) -> tuple[Packed, Packed]:
     """The best tags and every tag's chance, among the paths that agree with the evidence."""
-    features = model.features.delivered(evidence.numbers)
+    fetch = model.features.recent if len(evidence.numbers) == 1 else model.features.delivered
+    features = fetch(evidence.numbers)
     if isinstance(tagger, Distilled):
         text = model.text(evidence.numbers, features)
         tags = evidence.within(tagger.teacher.lattice(text)).best_tags()
@@ -128,7 +129,7 @@ def nudged(model: Model, tagger: CRFTagger, numbers: Ints) -> CRFTagger:
     """The tagger after a few steps towards these sentences' answers, held near where it was."""
     if not len(numbers):
         return tagger
-    evidence, features = Evidence.of(model.ledger, numbers), model.features.delivered(numbers)
+    evidence, features = Evidence.of(model.ledger, numbers), model.features.recent(numbers)
     moved, data = copy.copy(tagger), (features.values, features.offsets, evidence.codes.values)
     here, allowed = tagger.model, evidence.narrowed
     moved.model = refit(
