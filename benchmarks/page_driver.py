@@ -19,7 +19,7 @@ NO_NETWORK = [
     "--disable-gpu",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-READY = ".card[aria-busy=false] .editor"
+READY = ".card[aria-busy=false]:not(.fresh) .editor"
 
 
 @contextmanager

@@ -5,8 +5,8 @@
 The project, of generated text, is made in DIR once and then used again; `--prepare` stops there.
 Without `--wait` it is made as by `init --no-wait`, so the server is encoding while it is timed.
 The clock runs in the page, from the key to the frame after the one that draws the next sentence.
-That includes the answer's way to the disk. Every answer starts a refit, and the shortest pause lets
-none finish before the next key. The browsers share the server's processors.
+That includes the answer's way to the disk. Every answer starts a refit, and the page takes
+the next one 0.3 s later at the earliest. The browsers share the server's processors.
 """
 
 import argparse
@@ -29,6 +29,7 @@ PERSON = """([count, pause]) => { window.waits = (async () => {
   const shown = () => card.querySelector(".editor");
   while (waits.length < count) {
     await rest(pause * (0.5 + Math.random()));
+    while (card.matches(".fresh")) await rest(5);
     const old = shown().dataset.id, start = performance.now();
     await new Promise((resume) => {
       const watch = new MutationObserver(() => {
@@ -82,7 +83,7 @@ def main() -> None:
         print(f"The first sentence showed {time.perf_counter() - start:.1f} s after the command.\n")
         line("Who", "Answers", "Median", "95th percentile", "Longest", "Encoded")
         measure("One person, an answer every 0.5 s", pages, args.answers, 500, address)
-        measure("One person, no pause", pages, args.answers, 0, address)
+        measure("One person, as fast as the page allows", pages, args.answers, 0, address)
         (scoring := Thread(target=ask, args=(address, "status"))).start()
         measure("One person, while Progress is computed", pages, args.answers // 2, 200, address)
         scoring.join()

@@ -17,6 +17,7 @@ from filelock import FileLock
 
 from lightdal.corpus import Sentence, label_studio_config, write_corpus
 from lightdal.corpus.formats.fields import OUR_ID
+from lightdal.corpus.limits import brief
 from lightdal.errors import InputError, require_count
 from lightdal.progress import track
 from lightdal.project.identity import identity
@@ -42,7 +43,7 @@ def sync(
     """Pull the answers from the server at that address, retrain, and top up its tasks.
 
     Args:
-        budget: How many unanswered tasks to keep there. With 0, answers are only pulled.
+        budget: How many unanswered tasks to keep there. With 0, none are added.
         force: As in `teach`.
     """
     require_count("the budget", budget, least=0)
@@ -57,7 +58,11 @@ def sync(
         title = f"lightdal {Path(folder).resolve().name}"[:50]
         config = studio.open(f"lightdal-{identity(space)}", title, label_studio_config(labels))
         tasks = _without_doubles(studio, studio.tasks())
-        lesson = _pull(space, tasks, file, force)
+        lesson, refusal = Lesson(), None
+        try:
+            lesson = _pull(space, studio, tasks, file, force)
+        except InputError as error:  # People still get tasks while somebody looks into it.
+            refusal = str(error).replace(str(file), "Label Studio's export")
         if (new := _with_labels(config, labels, _labels_in(tasks))) != config:
             studio.configure(new)
 
@@ -76,6 +81,8 @@ def sync(
             "Added %s tasks; %s are open at %s/projects/%s",
             *(f"{len(fresh):,}", f"{waiting + len(fresh):,}", studio.url, studio.number),
         )
+    if refusal:
+        raise InputError(refusal)
     return lesson
 
 
@@ -100,8 +107,17 @@ def _is_touched(task: Json) -> bool:
     return bool(task["annotations"] or task.get("drafts"))
 
 
-def _pull(space: Workspace, tasks: list[Json], file: Path, force: bool) -> Lesson:
-    if not (answered := [task for task in tasks if task["annotations"]]):
+def _pull(space: Workspace, studio: Studio, tasks: list[Json], file: Path, force: bool) -> Lesson:
+    answered, known = [], space.ledger.labels.spellings.keys()
+    for task in (task for task in tasks if task["annotations"]):
+        if unknown := _labels_in([task | {"drafts": []}]) - known:
+            place = f"{studio.url}/projects/{studio.number}/data?task={task['id']}"
+            log.warning(
+                "Left for later, since the project has no label %s: %s", brief(min(unknown)), place
+            )
+        else:
+            answered.append(task)
+    if not answered:
         return Lesson()
     file.write_text("[" + ",\n".join(map(json.dumps, answered)) + "]", "ascii")
     return space.teach(file, skip_unknown=True, force=force)
@@ -114,6 +130,9 @@ def _renew(space: Workspace, studio: Studio, tasks: list[Json], file: Path) -> i
         try:
             record = space.record(str(_id(task)))
         except InputError:  # Its text has been taken out of the project.
+            continue
+        if space.ledger.finished(record.number) and not _is_touched(task):  # Answered elsewhere.
+            studio.remove(task)
             continue
         count += 1
         sentence = replace(record.sentence, tags=record.suggestion, origins=None)

@@ -118,7 +118,7 @@ class Person:
 
     def settle(self):
         expect(self.page.locator("main .view")).to_be_visible()
-        expect(self.page.locator("[aria-busy=true]")).to_have_count(0)
+        expect(self.page.locator("[aria-busy=true], .fresh")).to_have_count(0)
 
     def press(self, keys):
         for key in keys.split():

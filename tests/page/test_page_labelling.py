@@ -164,6 +164,36 @@ def test_two_people_and_a_command_at_once(serve, visit, tmp_path):
     expect(ben.page.get_by_role("button", name="VEHICLE")).to_be_visible()
 
 
+DOUBLE_PRESS = """new MutationObserver((_, watch) => {
+  const card = document.querySelector(".card.fresh[aria-busy=false]");
+  card?.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter", bubbles: true}));
+  if (card) watch.disconnect();
+}).observe(document.querySelector(".card"), {attributes: true})"""
+
+
+def test_slips_lose_nothing(serve, visit):
+    server = serve(TRIPS)
+    ana, other_tab = visit(server), visit(server)
+    first = ana.text
+    ana.press("Home Shift+ArrowRight 1")
+    ana.page.reload()
+    ana.settle()
+    ana.page.evaluate(DOUBLE_PRESS)
+    ana.press("Enter")
+    other_tab.press("Enter")
+    expect(other_tab.page.locator("#notices")).to_contain_text("answered meanwhile")
+    assert (other_tab.text, other_tab.spans) == (first, [("Zelda Quill", "PER")])
+    assert server.stored() == {first: [("Zelda Quill", "PER")]}
+
+    second, id = ana.text, ana.editor.get_attribute("data-id")
+    server.ask("answer", name="Ben", id=id, spans=[{"start": 0, "end": 1, "label": "ORG"}])
+    ana.press("s b")
+    assert (ana.text, ana.spans) == (second, [])  # Ben's answer is not hers.
+    ana.press("b z")
+    assert server.stored() == {second: [("Zelda", "ORG")]}
+    assert server.ask("stay") == {}
+
+
 def test_a_server_that_is_killed_in_mid_work(serve, visit):
     server = serve(TRIPS)
     ana = visit(server)

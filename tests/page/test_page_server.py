@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -151,10 +152,11 @@ def test_a_new_token_ends_the_old_one_and_ctrl_c_stops(server):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        address = process.stdout.readline()
+        address = process.stdout.readline().strip()
+        build_opener(ProxyHandler({})).open(address).close()
         os.kill(process.pid, signal.SIGINT)
         assert "Traceback" not in process.communicate()[1]
-    assert process.returncode == 130
+    assert process.returncode == 0
     assert "?token=" in address
     assert server.token not in address
 

@@ -25,6 +25,8 @@ def test_search_labels_the_chosen_ones_as_one_change(serve, visit):
     ana.click("Label 2 occurrences")
     expect(ana.page.locator(".hit mark")).to_have_count(2)
     assert server.stored() == {text: [("New York", "LOC")] for text in TEXTS[:2]}
+    ana.page.get_by_role("combobox").select_option("ORG")
+    expect(ana.page.locator(".hit :checked")).to_have_count(0)
     ana.click("Undo")
     expect(ana.page.locator(".hit mark")).to_have_count(0)
     assert server.stored() == {}

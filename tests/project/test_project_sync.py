@@ -210,6 +210,23 @@ def test_an_import_that_arrives_twice_is_cleared_up(there, project_of):
     assert project.status()["labelled_sentences"] == 1
 
 
+def test_a_label_that_the_project_lacks_stops_nobody_else(there, project_of, capsys):
+    project = project_of(TEXT)
+    assert sync(project, there) == 0
+    good, odd, elsewhere, _ = there.tasks()
+    there.annotate(good, result=zelda("PER"))
+    there.annotate(odd, result=zelda("HERO"))
+    with Workspace(project.folder) as space:
+        space.submit(space.record(*ids([elsewhere])).sentence)
+    assert sync(project, there) == 0
+    assert f"no label 'HERO': {there.url}/projects/" in capsys.readouterr().err
+    assert elsewhere["id"] not in [task["id"] for task in there.tasks()]
+    assert (len(there.tasks()), project.status()["labelled_sentences"]) == (6, 1)
+    assert main(["labels", str(project.folder), "--add", "HERO"]) == 0
+    assert sync(project, there) == 0
+    assert project.status()["entities"]["HERO"] == 1
+
+
 def test_mistakes_are_named(project, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "label_studio_sdk", None)
     for url, key, message in [

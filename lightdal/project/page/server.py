@@ -16,11 +16,11 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from lightdal.errors import InputError, require_count, require_range
+from lightdal.errors import InputError, require_range
 from lightdal.project.choosing import Chooser
 from lightdal.project.identity import identity
 from lightdal.project.page.guard import Guard, is_loopback
-from lightdal.project.page.routes import ROUTES, Desk, Handler
+from lightdal.project.page.routes import ROUTES, Handler, Overtaken, Site
 from lightdal.project.page.wire import Body
 from lightdal.project.workspace import Workspace
 from lightdal.storage import PathLike, cache_folder, fingerprint, replacing
@@ -48,14 +48,13 @@ def serve(
         overlap: The share of each person's sentences that somebody else has labelled too.
         new_token: Addresses that were given out before stop working.
     """
-    require_count("the port", port, least=0)
     require_range("the port", port, 0, 65535)
     require_range("the overlap", overlap, 0, 1)
     Chooser(strategy, policy)  # A wrong name is refused now, and not at the first sentence.
     with _listen(host, port) as listener, Workspace(folder, live=True) as space:
         choose = partial(space.next_batch, strategy=strategy, policy=policy, overlap=overlap)
-        desk = Desk(space, Path(folder).resolve().name, identity(space), choose)
-        token = _token(Path(folder), desk.identity, new_token)
+        site = Site(space, Path(folder).resolve().name, identity(space), choose)
+        token = _token(Path(folder), site.identity, new_token)
         name = socket.gethostname() if host in ("", "0.0.0.0", "::") else host
         name = f"[{name}]" if ":" in name else name
         print(f"http://{name}:{listener.getsockname()[1]}/?token={token}", flush=True)
@@ -63,7 +62,7 @@ def serve(
         if not is_loopback(host):
             log.warning("Other machines can reach it, and what they send is not encrypted.")
         config = uvicorn.Config(
-            Guard(application(desk, token), token, host),
+            Guard(application(site, token), token, host),
             log_config=None,
             access_log=False,
             lifespan="off",
@@ -77,28 +76,32 @@ def serve(
         sys.setswitchinterval(SWITCH_SECONDS)
         try:
             uvicorn.Server(config).run([listener])
+        except KeyboardInterrupt:  # The way to stop it, and no failure.
+            log.info("Stopped. Every answer that the page showed as saved is kept.")
         finally:
             sys.setswitchinterval(interval)
 
 
-def application(desk: Desk, token: str) -> Starlette:
+def application(site: Site, token: str) -> Starlette:
     index = (STATIC / "index.html").read_text("utf-8").replace("{token}", token)
     api = [
-        Route(f"/{token}/api/{name}", partial(_respond, desk, handler), methods=["POST"])
+        Route(f"/{token}/api/{name}", partial(_respond, site, handler), methods=["POST"])
         for name, handler in ROUTES.items()
     ]
     files = Mount(f"/{token}/static", StaticFiles(directory=STATIC))
     return Starlette(routes=[Route("/", lambda _: HTMLResponse(index)), *api, files])
 
 
-async def _respond(desk: Desk, handler: Handler, request: Request) -> Response:
-    """The page gives up on a request that got 400, and keeps an answer that got 503."""
+async def _respond(site: Site, handler: Handler, request: Request) -> Response:
+    """The page gives up on a request that got 400 or 409, and keeps an answer that got 503."""
 
     def work(sent: bytes) -> str:
-        return json.dumps(handler(desk, Body.of(sent)))
+        return json.dumps(handler(site, Body.of(sent)))
 
     try:
         reply = await run_in_threadpool(work, await request.body())
+    except Overtaken as error:
+        return PlainTextResponse(str(error), 409)
     except (InputError, ClientDisconnect) as error:
         return PlainTextResponse(str(error).encode(errors="replace"), 400)
     except OSError as error:

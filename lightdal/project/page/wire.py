@@ -13,13 +13,12 @@ from lightdal.corpus import Sentence
 from lightdal.corpus.limits import brief
 from lightdal.corpus.sentence import Tags, runs
 from lightdal.errors import InputError
+from lightdal.project.answering import LONGEST_NAME
 from lightdal.project.offers import Offer
 from lightdal.project.review import Record
 
 T = TypeVar("T")
 Json = dict[str, Any]
-NAME_CHARACTERS = 100
-NOTE_CHARACTERS = 2000
 
 
 @dataclass
@@ -55,14 +54,14 @@ class Body:
 
     @property
     def annotator(self) -> str:
-        if (name := self.text("name", NAME_CHARACTERS)) is None:
+        if (name := self.text("name", LONGEST_NAME)) is None:
             raise InputError("give your name first")
-        return name
+        return " ".join(name.split())
 
     @property
     def signed(self) -> Json:
         """Keywords that say who makes a change, and that keep it from being made twice."""
-        return {"annotator": self.annotator, "key": self.text("key", NAME_CHARACTERS)}
+        return {"annotator": self.annotator, "key": self.text("key", LONGEST_NAME)}
 
     def place(self) -> tuple[int, int]:
         return self.need("start", int), self.need("end", int)

@@ -10,6 +10,15 @@ const PATIENCE_MS = 20_000;
 /** The server cannot be reached or cannot write, so the same request may succeed later. */
 export class Away extends Error {}
 
+/** Its status is 409 if the sentence was answered meanwhile, and 500 if the server failed. */
+export class Refusal extends Error {
+  /** @param {string} text @param {number} status */
+  constructor(text, status) {
+    super(text);
+    this.status = status;
+  }
+}
+
 let trouble = "";
 let queue = Promise.resolve();
 
@@ -28,12 +37,12 @@ async function post(route, body, signal) {
   } catch {
     // The defaults above say what happened.
   }
-  const away = ![200, 400, 413, 500].includes(status);
+  const away = ![200, 400, 409, 413, 500].includes(status);
   // A server that can be read may still be unable to write.
   if (away || !pending().length || "key" in body) trouble = away ? text : "";
   showState();
   if (status === 200) return JSON.parse(text);
-  throw away ? new Away(text) : new Error(text);
+  throw away ? new Away(text) : new Refusal(text, status);
 }
 
 /**
@@ -70,10 +79,11 @@ export async function refresh(route = "project") {
  * @template {keyof Saves} R
  * @param {R} route
  * @param {Saves[R]} body
+ * @param {string} about Names it, should it be refused.
  */
-export function save(route, body) {
+export function save(route, body, about = "") {
   const key = `${Date.now()}-${crypto.getRandomValues(new Uint32Array(3)).join("-")}`;
-  const letter = JSON.stringify({ route, body: { ...body, name: person.name, key } });
+  const letter = JSON.stringify({ route, about, body: { ...body, name: person.name, key } });
   localStorage.setItem(outbox() + key, letter);
   showState();
   return deliver(outbox() + key, letter);
@@ -81,14 +91,14 @@ export function save(route, body) {
 
 /** Sends what an earlier page left in the outbox. */
 export const resend = () =>
-  pending().map((slot) => deliver(slot, /** @type {string} */ (localStorage.getItem(slot))));
+  stored().map((slot) => deliver(slot, /** @type {string} */ (localStorage.getItem(slot))));
 
 /** Resolves when all that this page has saved so far is sent. */
 export const sent = () => queue;
 
 /** @param {string} slot @param {string} letter @returns {Promise<number>} */
 function deliver(slot, letter) {
-  const { route, body } = JSON.parse(letter);
+  const { route, about, body } = JSON.parse(letter);
   const delivery = queue
     .then(() => insist(() => post(route, body, AbortSignal.timeout(PATIENCE_MS))))
     .finally(() => localStorage.removeItem(slot))
@@ -98,8 +108,12 @@ function deliver(slot, letter) {
         return reply.change;
       },
       (error) => {
+        // The server's own fault may be mended, so the next page tries again.
+        if (error.status === 500)
+          localStorage.setItem(slot.replace(/( later)?$/, " later"), letter);
         showState("refused");
-        throw new Error(`Not saved: ${error.message}`);
+        const what = about && ` “${about.length > 60 ? `${about.slice(0, 60)}…` : about}”`;
+        throw new Refusal(`Not saved${what}: ${error.message}`, error.status);
       },
     );
   queue = delivery.catch(() => {});
@@ -108,7 +122,9 @@ function deliver(slot, letter) {
 
 const outbox = () => `outbox ${project.identity} `;
 
-const pending = () =>
+const pending = () => stored().filter((slot) => !slot.endsWith(" later"));
+
+const stored = () =>
   Object.keys(localStorage)
     .filter((slot) => slot.startsWith(outbox()))
     .sort();

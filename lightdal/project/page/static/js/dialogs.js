@@ -72,7 +72,7 @@ export async function askForName() {
     if (old) return;
   }
   const given = name.value.trim().replace(/\s+/g, " ");
-  if (old && old !== given) await ask("leave", {});
+  if (old && old !== given) await ask("leave", {}).catch(() => {}); // Or else it lapses.
   person.name = given;
   localStorage.setItem("name", person.name);
 }

@@ -6,7 +6,7 @@ import { speak } from "./notices.js";
 import { followPointer, nearest } from "./pointer.js";
 import { DOUBT, describe, draw, highlight } from "./sentence.js";
 import { marked, overlap, resized, samePlace, spanAt, without } from "./spans.js";
-import { pen } from "./state.js";
+import { pen, project } from "./state.js";
 import { textOf } from "./words.js";
 
 export class Editor {
@@ -92,6 +92,21 @@ export class Editor {
     this.doubts = this.doubts.map((doubt, i) => (place.start <= i && i < place.end ? 0 : doubt));
     this.redraw();
     this.onChange();
+  }
+
+  /** Follows labels that were renamed or dropped, and says whether a span had one. */
+  relabel() {
+    const former = new Map(project.former);
+    /** @param {Span[]} spans */
+    const renamed = (spans) =>
+      spans.flatMap((span) => {
+        const label = former.get(span.label);
+        return label === null ? [] : [{ ...span, label: label ?? span.label }];
+      });
+    const touched = this.spans.some(({ label }) => former.has(label));
+    [this.spans, this.earlier] = [renamed(this.spans), this.earlier.map(renamed)];
+    this.redraw();
+    return touched;
   }
 
   /** Whether there was an edit to take back. */

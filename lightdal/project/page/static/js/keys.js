@@ -10,7 +10,7 @@ export const COMMANDS = {
   jump: ["Space", "Next span or doubtful word"],
   skip: ["s", "Skip the sentence"],
   flag: ["f", "Flag with a note"],
-  undo: ["z", "Undo an edit, or else the last answer"],
+  undo: ["z", "Undo an edit, or else an answer"],
   back: ["b", "Back to an earlier answer"],
   forward: ["n", "Forward again"],
   search: ["/", "Search for the selected words"],
@@ -18,6 +18,8 @@ export const COMMANDS = {
 };
 /** @typedef {keyof typeof COMMANDS} Command */
 
+/** So soon after an answer, another is a double press: nobody has read the sentence. */
+export const FRESH_MS = 300;
 export const RESERVED = /^(Arrow.*|Home|End|Escape|Tab|Delete|Shift|Alt.*|Control|Meta|Dead|F\d+)$/;
 const SPARE = [..."1234567890qwertyuiopadghjklxcvm", ..."QWERTYUIOPASDFGHJKLZXCVBNM"];
 /** @type {Record<string, string>} */

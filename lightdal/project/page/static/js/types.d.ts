@@ -13,12 +13,14 @@ type Sentence = {
 };
 type Around = { before: string; after: string; note: string | null; unchecked: string[] };
 type Offer = Around & {
+  seen: number;
   sentence: Sentence;
   reason: "chosen" | "evaluation" | "overlap" | "recheck";
   source: string | null;
   doubts: number[];
 };
 type Answered = {
+  seen: number;
   sentence: Sentence;
   answers: { name: string | null; spans: Span[] | null }[];
   disputed: boolean;
@@ -28,6 +30,7 @@ type Answered = {
   reason: string;
   suggestion: Span[] | null;
 };
+type Revisited = Answered & Around & { own: Span[] | null };
 type Hit = Place & { sentence: Sentence };
 type Step = { change: number; id: string };
 type Change = {
@@ -76,15 +79,20 @@ type Status = Counts & {
   advice: string;
   guides: Guide[];
 };
-type News = { labels: Label[]; tally: { labelled: number; encoded: number } };
+type News = {
+  labels: Label[];
+  former: [string, string | null][];
+  tally: { labelled: number; encoded: number };
+};
 type Project = News & { title: string; identity: string; counts: Counts };
 
 /** For each route, what it takes and what it returns. Every request also has the person's name. */
 type Reads = {
   offer: [object, News & { offer: Offer | null }];
   leave: [object, object];
+  stay: [object, object];
   trail: [object, { trail: Step[] }];
-  record: [{ id: string }, Answered & Around];
+  record: [{ id: string }, Revisited];
   search: [{ term: string; limit: number }, { hits: Hit[]; more: boolean }];
   similar: [{ term: string }, { words: string[] }];
   review: [
@@ -100,7 +108,13 @@ type Reads = {
 };
 /** The routes that take a key, and so can be sent again without harm. */
 type Saves = {
-  answer: { id: string; spans: Span[] | null; milliseconds?: number; settles?: boolean };
+  answer: {
+    id: string;
+    spans: Span[] | null;
+    seen: number;
+    milliseconds?: number;
+    settles?: boolean;
+  };
   flag: { id: string; note: string | null };
   mark: { places: (Place & { id: string })[]; label: string | null };
   undo: { change: number };

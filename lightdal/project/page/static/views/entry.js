@@ -1,12 +1,13 @@
 /** One sentence under review, with what each person said of it. */
 
-import { ask, save } from "../js/api.js";
+import { ask, Refusal, save } from "../js/api.js";
 import { askForNote } from "../js/dialogs.js";
 import { button, fill, h } from "../js/dom.js";
 import { Editor } from "../js/editor.js";
 import { busy, done } from "../js/notices.js";
 import { shown } from "../js/sentence.js";
 import { holds, same } from "../js/spans.js";
+import { textOf } from "../js/words.js";
 
 export class Entry {
   element = h("article", { class: "panel entry" });
@@ -117,10 +118,16 @@ export class Entry {
 
   async save() {
     if (!this.edited && !this.open) return;
-    const answer = { id: this.record.sentence.id, spans: this.editor.spans, settles: true };
-    await busy(this.element, async () =>
-      done("Saved.", await save("answer", answer), () => this.reload()),
-    );
+    const { sentence, seen } = this.record;
+    const answer = { id: sentence.id, spans: this.editor.spans, seen, settles: true };
+    await busy(this.element, async () => {
+      try {
+        await done("Saved.", await save("answer", answer, textOf(sentence)), () => this.reload());
+      } catch (error) {
+        if (error instanceof Refusal && error.status === 409) await this.reload();
+        throw error;
+      }
+    });
   }
 
   async flag() {

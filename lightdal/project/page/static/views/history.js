@@ -27,13 +27,23 @@ export function historyPanel(redraw) {
     const action =
       kind !== "init" && button("Undo", undo, { class: "quiet", "aria-label": `Undo: ${summary}` });
     const what = h(undone ? "s" : "span", {}, h("bdi", {}, summary));
-    return [WHEN.format(new Date(time)), h("bdi", {}, annotator), what, undone ? "Undone" : action];
+    return [
+      String(id),
+      WHEN.format(new Date(time)),
+      h("bdi", {}, annotator),
+      what,
+      undone ? "Undone" : action,
+    ];
   }
 
   async function draw(limit = PAGE) {
     await load(ask("history", { limit, answers: answers.checked }), ({ changes, more }) => {
       const further = more && button("Show more", () => draw(Math.min(4 * limit, 5000)));
-      fill(list, table(["When", "Who", "What", "Change"], changes.map(row), "history"), further);
+      fill(
+        list,
+        table(["No.", "When", "Who", "What", "Change"], changes.map(row), "history"),
+        further,
+      );
     });
   }
 

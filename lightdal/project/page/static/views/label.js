@@ -1,15 +1,16 @@
 /** The Label view: one sentence after another, with the way back through one's own answers. */
 
-import { ask, insist, refresh, save, sent } from "../js/api.js";
+import { ask, insist, Refusal, refresh, save, sent } from "../js/api.js";
 import { askForNote, showKeys } from "../js/dialogs.js";
 import { button, fill, h } from "../js/dom.js";
-import { actionOf, keycap } from "../js/keys.js";
+import { actionOf, FRESH_MS, keycap } from "../js/keys.js";
 import { busy, notify, speak } from "../js/notices.js";
 import { palette } from "../js/palette.js";
-import { changes, learn, project } from "../js/state.js";
+import { changes, learn } from "../js/state.js";
 import { textOf } from "../js/words.js";
 import { Task } from "./task.js";
 
+const STAY_MS = 5 * 60_000;
 const BUTTONS = { back: "Back", undo: "Undo", flag: "Flag", skip: "Skip", accept: "Accept" };
 
 export class LabelView {
@@ -48,24 +49,26 @@ export class LabelView {
     this.drawActions();
     changes.addEventListener("keys", () => this.drawActions());
     changes.addEventListener("labels", () => this.relabelled());
+    setInterval(() => document.hidden || ask("stay", {}), STAY_MS);
   }
 
   get idle() {
     return this.card.ariaBusy !== "true";
   }
 
-  /** Suggestions are asked for again if somebody has renamed or dropped one of their labels. */
   relabelled() {
-    const known = new Set(project.labels.map(({ name }) => name));
-    const stale = this.task?.editor.spans.some(({ label }) => !known.has(label));
-    if (stale && this.task === this.held) this.run("forward");
-    this.task?.editor.redraw();
+    const touched = [...new Set([this.task, this.held])].map((task) => task?.editor.relabel());
+    if (touched.includes(true)) notify("A label of this sentence has been renamed or dropped.");
+  }
+
+  async recall() {
+    this.steps = (await insist(() => ask("trail", {}))).trail;
   }
 
   async show() {
     await busy(this.card, async () => {
       await sent();
-      this.steps = (await insist(() => ask("trail", {}))).trail;
+      await this.recall();
       if (this.task !== this.held) this.draw(this.task);
       else await this.advance();
     });
@@ -75,7 +78,8 @@ export class LabelView {
   press(key, event) {
     const action = actionOf(key) ?? key;
     if (!Object.hasOwn(this.commands, action)) {
-      return this.idle && Boolean(this.task?.editor.press(key, event));
+      if (!this.idle) return action === "jump" || key.startsWith("Arrow"); // Nor for the browser.
+      return Boolean(this.task?.editor.press(key, event));
     }
     // A key that is held down must not accept what nobody has read.
     if (!event.repeat) this.run(action);
@@ -89,10 +93,11 @@ export class LabelView {
 
   /** Shows the sentence that is held for this person. Unsaved edits to it stay. */
   async advance() {
-    const { offer, ...news } = await insist(() => ask("offer", {}));
-    learn(news);
-    const edited = this.held?.id === offer?.sentence.id && this.held?.editor.earlier.length;
-    if (!edited) this.held = offer && Task.offered(offer);
+    if (!this.held?.edited) {
+      const { offer, ...news } = await insist(() => ask("offer", {}));
+      learn(news);
+      this.held = offer && Task.offered(offer);
+    }
     this.draw(this.held);
   }
 
@@ -100,12 +105,32 @@ export class LabelView {
   async answer(spans) {
     const task = this.task;
     if (!task) return this.advance();
+    if (this.card.classList.contains("fresh") && !task.edited) return;
     if (task.isAnswered(spans)) return this.turn(1);
-    const change = await save("answer", { id: task.id, spans, milliseconds: task.milliseconds });
-    const position = this.trail().indexOf(task.id);
-    this.steps.push({ change, id: task.id });
-    if (task.id === this.held?.id) this.held = null;
+    const { id, milliseconds, around, editor } = task;
+    const position = this.trail().indexOf(id);
+    try {
+      const answer = { id, spans, milliseconds, seen: around.seen };
+      this.steps.push({ id, change: await save("answer", answer, textOf(editor.sentence)) });
+    } catch (error) {
+      if (!(error instanceof Refusal && error.status === 409)) throw error;
+      this.forget(id);
+      await this.recall();
+      await this.visit(this.trail().indexOf(id));
+      throw error;
+    }
+    this.forget(id);
     await (task.earlier ? this.visit(position + 1) : this.advance());
+    const drawn = this.task;
+    this.card.classList.add("fresh");
+    setTimeout(() => this.task === drawn && this.card.classList.remove("fresh"), FRESH_MS);
+  }
+
+  /** It has an answer now. @param {string} id */
+  forget(id) {
+    if (id !== this.held?.id) return;
+    this.held = null;
+    sessionStorage.removeItem("draft");
   }
 
   /** The sentences that this person has answered, in the order in which they first did. */
@@ -130,12 +155,14 @@ export class LabelView {
   }
 
   async undo() {
-    const step = this.steps.at(-1);
-    if (this.task?.editor.undo()) return;
+    const task = this.task;
+    if (task?.editor.undo()) return;
+    await this.recall();
+    const step = this.steps.findLast(({ id }) => !task?.earlier || id === task.id);
     if (!step) return notify("There is nothing to undo.");
     const record = await ask("record", { id: step.id });
     await save("undo", { change: step.change });
-    this.steps.pop();
+    this.steps = this.steps.filter((each) => each !== step);
     this.draw(Task.undone(record));
     await refresh("news");
   }
@@ -151,7 +178,10 @@ export class LabelView {
 
   /** @param {Task | null} task */
   draw(task) {
-    if (task !== this.task) task?.start();
+    if (task !== this.task) {
+      task?.start();
+      this.card.classList.remove("fresh");
+    }
     this.task = task;
     const add = h("a", { href: "#project" }, "Add more text");
     const nothing = h(

@@ -65,9 +65,9 @@ export class ProgressView {
         `of ${several(counts.sentences, "sentence")}`,
       ],
       [
-        "Evaluation sample",
+        "Labelled for evaluation",
         number(counts.labelled_evaluation_sentences),
-        `of ${number(counts.evaluation_sentences)} labelled`,
+        `of ${number(counts.evaluation_sentences)} in the sample`,
       ],
       ["Time spent", duration(counts.seconds), pace],
       ["Encoded", `${Math.floor(100 * counts.encoded)}%`, `of ${several(counts.tokens, "token")}`],
@@ -146,7 +146,7 @@ function byLabel({ by_type: scores, entities, agreement }) {
       ...agreed,
     ];
   });
-  const headings = ["Label", "F1", "95% interval", "In the sample", "Labelled"];
+  const headings = ["Label", "F1", "95% interval", "Spans in the sample", "All spans"];
   return panel(
     "By label",
     table(agreement ? [...headings, "Agreement"] : headings, rows, "figures"),
@@ -178,9 +178,12 @@ function people({ annotators, agreement }) {
     number(sentences),
     points(f1),
   ]);
-  const summary = agreement
-    ? `People agree at an F1 of ${points(agreement.f1)}, on ${several(agreement.sentences, "sentence")}.`
-    : "No sentence has two people’s answers. Serving with --overlap 0.1 gives a tenth of them to two.";
+  const summary =
+    agreement?.f1 === null
+      ? "The sentences that two people have answered have no spans yet."
+      : agreement
+        ? `People agree at an F1 of ${points(agreement.f1)}, on ${several(agreement.sentences, "sentence")}.`
+        : "No sentence has two people’s answers. Serving with --overlap 0.1 gives a tenth of them to two.";
   return h(
     "div",
     { class: "columns" },

@@ -93,7 +93,7 @@ function addText(redraw) {
       "Add the text",
       add,
       field("Text to add", pasted),
-      field("Or files, in any format that lightdal reads", files),
+      field("Or files: text, CSV, JSON, CoNLL and more", files),
     ),
   );
 }

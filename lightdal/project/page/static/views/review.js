@@ -2,7 +2,7 @@
 
 import { ask, refresh } from "../js/api.js";
 import { button, field, fill, form, h, options } from "../js/dom.js";
-import { actionOf } from "../js/keys.js";
+import { actionOf, FRESH_MS } from "../js/keys.js";
 import { latest, speak } from "../js/notices.js";
 import { palette } from "../js/palette.js";
 import { project } from "../js/state.js";
@@ -33,6 +33,8 @@ export class ReviewView {
   entries = [];
   /** The one that has or last had the focus. @type {Entry | undefined} */
   active;
+  /** When Enter last moved on. */
+  moved = 0;
 
   constructor() {
     const filters = form(
@@ -80,6 +82,7 @@ export class ReviewView {
         this.entries.filter((e) => e.edited).map((e) => [e.record.sentence.id, e]),
       );
       this.entries = records.map((record) => edited.get(record.sentence.id) ?? new Entry(record));
+      this.entries.unshift(...[...edited.values()].filter((each) => !this.entries.includes(each)));
       fill(
         this.results,
         this.entries.map(({ element }) => element),
@@ -97,7 +100,12 @@ export class ReviewView {
     const action = actionOf(key) ?? key;
     /** @param {number} by */
     const go = (by) => this.entries[this.entries.indexOf(entry) + by]?.editor.element.focus();
-    if (action === "accept") event.repeat || entry.save().then(() => go(1));
+    const next = () => {
+      this.moved = performance.now();
+      go(1);
+    };
+    const hasty = event.repeat || (!entry.edited && performance.now() < this.moved + FRESH_MS);
+    if (action === "accept") hasty || entry.save().then(next);
     else if (action === "back") go(-1);
     else if (action === "forward" || action === "skip") go(1);
     else if (action === "undo") entry.editor.undo();

@@ -21,7 +21,7 @@ export class SearchView {
     placeholder: "A word or a name",
   });
   similar = h("div", { class: "row similar" });
-  label = h("select", { change: () => this.count() });
+  label = h("select", { change: () => this.relabel() });
   all = h("input", { type: "checkbox", change: () => this.tickAll() });
   tally = h("span");
   apply = button("", () => this.mark(), { class: "primary" });
@@ -82,6 +82,13 @@ export class SearchView {
     this.choices.clear();
     fill(this.similar);
     await this.list();
+    const given = Map.groupBy(
+      this.rows.flatMap(({ hit }) => labelOf(hit) ?? []),
+      (label) => label,
+    );
+    const [commonest] = [...given].toSorted(([, a], [, b]) => b.length - a.length);
+    if (commonest) this.label.value = commonest[0];
+    this.relabel();
     await this.loadSimilar(ask("similar", { term }), ({ words }) => {
       const lead = words.length > 0 && h("span", { class: "muted" }, "Add words like it:");
       fill(
@@ -132,14 +139,26 @@ export class SearchView {
     });
   }
 
-  /** One that is part of another name starts unticked. @param {Hit} hit */
+  /** Unless the person says so, nothing that has another label is overruled. @param {Hit} hit */
+  isTicked(hit) {
+    const touched = (hit.sentence.spans ?? []).some((span) => overlap(span, hit));
+    const label = labelOf(hit);
+    const fits = !touched || (label !== undefined && [label, ""].includes(this.label.value));
+    return this.choices.get(nameOf(hit)) ?? fits;
+  }
+
+  relabel() {
+    for (const { hit, box } of this.rows) box.checked = this.isTicked(hit);
+    this.count();
+  }
+
+  /** @param {Hit} hit */
   row(hit) {
     const spans = hit.sentence.spans ?? [];
-    const free = !spans.some((span) => overlap(span, hit) && !samePlace(span, hit));
     /** @type {HTMLInputElement} */
     const box = h("input", {
       type: "checkbox",
-      checked: this.choices.get(nameOf(hit)) ?? free,
+      checked: this.isTicked(hit),
       change: () => this.choices.set(nameOf(hit), box.checked),
     });
     const text = h("span", { class: "sentence" });
@@ -192,3 +211,6 @@ function longest(hits) {
     return rivals?.toSorted((a, b) => b.end - b.start - (a.end - a.start))[0] === hit;
   });
 }
+
+/** @param {Hit} hit */
+const labelOf = (hit) => hit.sentence.spans?.find((span) => samePlace(span, hit))?.label;

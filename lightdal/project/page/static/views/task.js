@@ -6,7 +6,6 @@ import { Editor } from "../js/editor.js";
 import { keycap } from "../js/keys.js";
 import { DOUBT } from "../js/sentence.js";
 import { same } from "../js/spans.js";
-import { person } from "../js/state.js";
 import { several } from "../js/words.js";
 
 export class Task {
@@ -17,7 +16,7 @@ export class Task {
   began = 0;
 
   /**
-   * @param {Around} around
+   * @param {Around & { seen: number }} around
    * @param {Editor} editor
    * @param {string} title
    * @param {Child} remark
@@ -52,22 +51,32 @@ export class Task {
         ["It was labelled before you had ", h("bdi", {}, offer.unchecked.join(", ")), "."],
       ],
     };
-    return new Task(offer, new Editor(sentence, spans, doubts), ...headings[reason]);
+    const editor = new Editor(sentence, spans, doubts);
+    // Edits outlive a reload.
+    const [id, draft] = JSON.parse(sessionStorage.getItem("draft") ?? "[]");
+    if (id === sentence.id) editor.change(draft);
+    editor.onChange = () =>
+      sessionStorage.setItem("draft", JSON.stringify([sentence.id, editor.spans]));
+    return new Task(offer, editor, ...headings[reason]);
   }
 
-  /** @param {Answered & Around} record @param {number} back */
+  /** @param {Revisited} record @param {number} back */
   static answered(record, back) {
-    const saved = ownSpans(record);
+    const saved = record.own;
     const title = `${saved ? "Your answer" : "Skipped"}, ${several(back, "sentence")} back`;
     const remark = ["Accept saves a change. ", keycap("forward"), " goes forward."];
     const task = new Task(record, new Editor(record.sentence, saved ?? []), title, remark);
     return Object.assign(task, { earlier: true, saved });
   }
 
-  /** @param {Answered & Around} record As it was before the undo. */
+  /** @param {Revisited} record As it was before the undo. */
   static undone(record) {
-    const editor = new Editor(record.sentence, ownSpans(record) ?? []);
+    const editor = new Editor(record.sentence, record.own ?? []);
     return new Task(record, editor, "Your answer was undone", "Correct it, and accept it again.");
+  }
+
+  get edited() {
+    return this.editor.earlier.length > 0;
   }
 
   start() {
@@ -101,9 +110,4 @@ export class Task {
     const flag = this.note && h("p", { class: "note" }, "Flagged: ", h("bdi", {}, this.note));
     return [heading, context("before"), element, context("after"), flag];
   }
-}
-
-/** @param {Answered} record */
-function ownSpans({ answers, sentence }) {
-  return answers.find(({ name }) => name === person.name)?.spans ?? sentence.spans;
 }
