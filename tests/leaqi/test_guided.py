@@ -45,13 +45,13 @@ def advice_of(split, codes):
 
 
 def test_the_curve_starts_at_the_guide_and_its_steady_mistakes_are_unlearned(run, knowing):
-    ranker, guided = run(
-        strategies="ranker,guided", guide=partial(knowing, PER="{}ORG", ORG="{}PER")
-    ).runs
+    swapping = partial(knowing, PER="{}ORG", ORG="{}PER")
+    # With fewer dimensions the ranker is at the ceiling already, and nothing is left to distil.
+    ranker, guided = run(strategies="ranker,guided", guide=swapping, dimensions=256).runs
     first, last = guided.curve[0], guided.curve[-1]
     assert (first.sentences, first.tokens, first.score) == (0, 0, guided.final["guide"])
     assert first.score < 0.6 < 0.85 < last.score
-    assert last.score > guided.final["standalone"] > ranker.curve[-1].score
+    assert last.score > guided.final["standalone"] > ranker.curve[-1].score + 0.05
     assert (last.sentences, len(guided.chosen)) == (30, 30)
 
 
