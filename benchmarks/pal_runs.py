@@ -1,29 +1,33 @@
 """Trains PAL by a packaged config and runs it, keeping every checkpoint and finished run."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import yaml
 from lightning import Trainer
 from lightning.pytorch.callbacks import ModelCheckpoint
+from ranker_table import SHARES
 
 from lightdal import DQNModule, TransferDataModule
-from lightdal.active import Budget
+from lightdal.active import Budget, GoldExpert, Learner, active_learning
 from lightdal.active.results import Run
-from lightdal.active.task import Setup, Task
+from lightdal.active.task import Task
 from lightdal.cli.configs import find_config
+from lightdal.corpus import Ints
 from lightdal.experiment.compare import finished_run
-from lightdal.experiment.runner import Plan, StrategyRunner
-from lightdal.experiment.strategies import pal_runner, runner
+from lightdal.experiment.runner import Plan, StrategyRunner, following
+from lightdal.experiment.strategies import pal_runner, runner, strategy_named
 from lightdal.modules.fine_tuning import effort_named
+from lightdal.pal.algorithms import Frozen
 from lightdal.pal.policy import SHIPPED, Policy, load_policy
+from lightdal.ranker.trial import CostRounds
 from lightdal.storage import fingerprint
-from lightdal.taggers import TextTagger, load_tagger
 
-RUNS_PER_POLICY = 2
+SEEDS_PER_POLICY = 2
 QUIET: dict[str, Any] = dict.fromkeys(
     ["logger", "enable_progress_bar", "enable_model_summary"], False
 )
@@ -38,11 +42,15 @@ class Experiment:
     model: dict[str, Any] = field(default_factory=dict)
     data: dict[str, Any] = field(default_factory=dict)
     episodes: int | None = None
+    policies: int = 3
+    runs: int = SEEDS_PER_POLICY  # Of each policy on each target.
+    in_rounds: bool = False  # Of equal cost, in place of batches of `query_size`.
+    trained_as: "Experiment | None" = None  # If the policies are another's.
 
     def but(self, episodes: int | None = None, **options: Any) -> "Experiment":
         """`data` has options for the data, and all others are the model's."""
         data, episodes = options.pop("data", {}), self.episodes if episodes is None else episodes
-        return Experiment(self.config, self.model | options, self.data | data, episodes)
+        return replace(self, model=self.model | options, data=self.data | data, episodes=episodes)
 
     def options(self) -> tuple[dict[str, Any], dict[str, Any], int]:
         config = yaml.safe_load(Path(find_config(self.config)).read_text("utf-8"))
@@ -72,25 +80,34 @@ class Laboratory:
             module.save_policy(saved)
         return load_policy(saved)
 
-    def runs(self, experiment: Experiment, strategy: str, policies: int = 3) -> list[Run]:
+    def runs(self, experiment: Experiment, strategy: str) -> list[Run]:
         """On every target. Each policy has run seeds of its own, and a baseline has them all."""
-        model, data, _ = experiment.options()
-        budget = Budget(data["budget"], data.get("unit", "sentences"))
-        plan = Plan(budget, data.get("query_size", 1), effort_named(data.get("effort", "quick")))
-        found, shipped = [], SHIPPED / budget.unit
-        for number in range(policies):
-            how: StrategyRunner
-            if strategy in ("pal", "shipped"):
-                own = strategy == "pal"
-                policy = self.policy(experiment, number) if own else load_policy(shipped)
-                how = pal_runner(policy, plan, fine_tune=model.get("fine_tune", True))
-            else:
-                how = runner(strategy, plan)
-            for target in data["targets"]:
-                task = self.task(experiment, target)
-                seeds = range(RUNS_PER_POLICY * number, RUNS_PER_POLICY * (number + 1))
+        found = []
+        for number in range(experiment.policies):
+            how = self._runner(experiment, strategy, number)
+            for target in experiment.options()[1]["targets"]:
+                task, first = self.task(experiment, target), SEEDS_PER_POLICY * number
+                seeds = range(first, first + experiment.runs)
                 found += [finished_run(task, how, seed, self.out) for seed in seeds]
         return found
+
+    def _runner(self, experiment: Experiment, strategy: str, number: int) -> StrategyRunner:
+        model, data, _ = experiment.options()
+        budget = Budget(data["budget"], data.get("unit", "sentences"))
+        size = budget.total if experiment.in_rounds else data.get("query_size", 1)
+        plan = Plan(budget, size, effort_named(data.get("effort", "quick")))
+        if strategy not in ("pal", "shipped"):
+            if not experiment.in_rounds:
+                return runner(strategy, plan)
+            rounds = following(CostRounds(strategy_named(strategy), SHARES))
+            return plan.runner(strategy, rounds, ["rounds", runner(strategy, plan).identity])
+        if strategy == "shipped":
+            policy = load_policy(SHIPPED / budget.unit)
+        else:
+            policy = self.policy(experiment.trained_as or experiment, number)
+        if experiment.in_rounds:
+            return plan.runner("pal", partial(_in_rounds, policy), ["rounds", policy.identity()])
+        return pal_runner(policy, plan, fine_tune=model.get("fine_tune", True))
 
     def task(self, experiment: Experiment, target: str) -> Task:
         data = self._started(experiment.options()[1])
@@ -102,9 +119,9 @@ class Laboratory:
         if "pretrain" not in data:
             return data
         if not (folder := self.out / "pretrained").exists():
-            corpus = TransferDataModule([data["pretrain"]], scheme=data["scheme"]).sources[0]
-            (task,) = Setup(tagger=data["head"]).prepare(replace(corpus, held_out=None))
-            TextTagger.of(task.encoder, task.projection, task.trained()).save(folder)
+            terms = {name: data[name] for name in ("pretrain", "head", "scheme")}
+            if source := TransferDataModule([], **terms).task_setup.source:
+                source.save(folder)
         return {n: x for n, x in data.items() if n != "pretrain"} | {"source_tagger": str(folder)}
 
 
@@ -115,7 +132,12 @@ def _data_module(options: str) -> TransferDataModule:
 
 @cache
 def _target(options: str, name: str) -> Task:
-    given = yaml.safe_load(options)
-    source = load_tagger(given["source_tagger"]) if "source_tagger" in given else None
-    (dataset,) = TransferDataModule([], [name], **given).targets
-    return Setup(None, given.get("dimensions"), given.get("head"), source).prepare(dataset)[0]
+    data = TransferDataModule([], [name], **yaml.safe_load(options))
+    return data.task_setup.prepare(*data.targets)[0]
+
+
+def _in_rounds(
+    policy: Policy, task: Task, learner: Learner, expert: GoldExpert, size: int, notes: list[str]
+) -> Iterator[Ints]:
+    stream = policy.stream(policy.words(task.pool.encoded, task.tagset), len(learner.pool))
+    return active_learning(learner, CostRounds(Frozen(stream), SHARES), expert, size)

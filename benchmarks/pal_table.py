@@ -7,14 +7,15 @@ and different tables can run side by side.
 """
 
 import argparse
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from corpora import line
-from pal_runs import RUNS_PER_POLICY, Experiment, Laboratory
+from pal_runs import SEEDS_PER_POLICY, Experiment, Laboratory
 
 from lightdal.active.results import Run
 from lightdal.active.task import Task
@@ -26,10 +27,13 @@ from lightdal.report.statistics import cost_to_match, curve_area, estimate, fina
 CORPORA = {"de": "conll2003/de", "nl": "conll2002/nl", "es": "conll2002/es"}
 HEURISTICS = ("random", "longest", "entropy", "mnlp")
 SENTENCES = Experiment("paper/bilingual.yaml", {"fine_tune": False})
-TOKENS = SENTENCES.but(16, data={"unit": "tokens", "budget": 4000, "query_size": 5})
-EXACT = Experiment("paper/exact.yaml", {"fine_tune": False})
-SHORT = 12
-"""Episodes on each step from the paper to the defaults."""
+BY_FIVES = SENTENCES.but(16, data={"unit": "tokens", "budget": 4000, "query_size": 5})
+TOKENS = replace(BY_FIVES, in_rounds=True)
+EXACT = Experiment("paper/exact.yaml", {"fine_tune": False}, policies=1)
+SHORT = replace(EXACT, policies=3, runs=1).but(
+    10, data={"budget": 100, "targets": [CORPORA["de"], CORPORA["nl"]]}
+)
+"""The size of each step from the paper to the defaults."""
 LADDER: dict[str, dict[str, Any]] = {
     "The best of each window": {"selection": "best"},
     "A discount of 0.5": {"gamma": 0.5},
@@ -42,12 +46,9 @@ LADDER: dict[str, dict[str, Any]] = {
     "The ranker's measures in the state": {"state": "both", "imitate": False},
     "No words in the state": {"state": "ranker"},
     "A start as the ranker": {"imitate": True},
+    "Half as many gradient steps": {"updates_per_label": 0.5},
 }
 Measure = Callable[[Run], float]
-BY_SENTENCES, BY_TOKENS = (
-    partial(curve_area, budget=200),
-    partial(curve_area, budget=4000, unit="tokens"),
-)
 
 
 def on(target: str, runs: Sequence[Run]) -> list[Run]:
@@ -58,7 +59,8 @@ def grid(runs: Sequence[Run], measure: Measure) -> np.ndarray:
     """(targets, policies, runs of each), in points."""
     targets = dict.fromkeys(run.target for run in runs)
     rows = [[100 * measure(run) for run in on(name, runs)] for name in targets]
-    return np.reshape(rows, (len(rows), -1, RUNS_PER_POLICY))
+    policies = {run.seed // SEEDS_PER_POLICY for run in runs}
+    return np.reshape(rows, (len(rows), len(policies), -1))
 
 
 def interval(gaps: np.ndarray) -> str:
@@ -98,17 +100,19 @@ def baselines(lab: Laboratory, experiment: Experiment) -> dict[str, list[Run]]:
 
 def sentences(lab: Laboratory) -> None:
     arms = baselines(lab, SENTENCES) | {"pal, bilingual": lab.runs(SENTENCES, "pal")}
-    several = (Experiment(f"paper/multilingual_{x}.yaml", SENTENCES.model) for x in CORPORA)
+    several = (replace(SENTENCES, config=f"paper/multilingual_{x}.yaml").but(18) for x in CORPORA)
     arms["pal, multilingual"] = [run for each in several for run in lab.runs(each, "pal")]
     arms["pal, shipped"] = lab.runs(SENTENCES, "shipped")
-    comparison(arms, BY_SENTENCES, 200, "sentences")
+    comparison(arms, area_of(SENTENCES), 200, "sentences")
 
 
 def tokens(lab: Laboratory) -> None:
     arms = baselines(lab, TOKENS) | {"ranker": lab.runs(TOKENS, "ranker")}
     arms["pal, bilingual"] = lab.runs(TOKENS, "pal")
     arms["pal, shipped"] = lab.runs(TOKENS, "shipped")
-    comparison(arms, BY_TOKENS, 4000, "tokens")
+    arms["pal, no episodes"] = lab.runs(TOKENS.but(0), "pal")
+    comparison(arms, area_of(TOKENS), 4000, "tokens")
+    ablation(lab, dict.fromkeys(["random", "shipped"], BY_FIVES))
     figure, row = panels("Score for the same reading", len(CORPORA))
     costs, shown = range(400, 4001, 200), [*HEURISTICS, "ranker", "pal"]
     for name, runs in zip(shown, arms.values(), strict=False):
@@ -142,40 +146,58 @@ def cold(lab: Laboratory) -> None:
             line(target, source, *scores, tokens_read(arms[1]))
 
 
-def ablation(rows: Iterable[tuple[str, list[Run], list[Run]]], area: Measure) -> None:
-    line("", "Curve area", "Lead over random", "Final F1", "Tokens")
-    for name, runs, random in rows:
-        lead = interval(grid(runs, area) - grid(random, area))
-        line(name, grid(runs, area).mean(), lead, grid(runs, final_score).mean(), tokens_read(runs))
+def area_of(setting: Experiment) -> Measure:
+    data = setting.options()[1]
+    return partial(curve_area, budget=data["budget"], unit=data.get("unit", "sentences"))
 
 
-def row(
-    lab: Laboratory, name: str, setting: Experiment, strategy: str = "pal"
-) -> tuple[str, list[Run], list[Run]]:
-    return name, lab.runs(setting, strategy, 1), lab.runs(setting, "random", 1)
+def ablation(lab: Laboratory, rows: dict[str, Experiment], *, stepwise: bool = False) -> None:
+    """A row's change is from the first, or if `stepwise` from the one above. It runs PAL, unless it
+    is named after another strategy.
+    """
+    line("", "Curve area", "Change", "Lead over random", "Final F1", "Tokens")
+    earlier: list[np.ndarray] = []
+    for name, setting in rows.items():
+        runs = lab.runs(setting, name if name in (*HEURISTICS, "shipped") else "pal")
+        areas, random = (grid(x, area_of(setting)) for x in (runs, lab.runs(setting, "random")))
+        change = interval(areas - earlier[-1 if stepwise else 0]) if earlier else ""
+        final = grid(runs, final_score).mean()
+        line(name, areas.mean(), change, interval(areas - random), final, tokens_read(runs))
+        earlier.append(areas)
 
 
 def exact(lab: Laboratory) -> None:
-    settings = {"Frozen": EXACT, "Fine-tuned on the target": EXACT.but(fine_tune=True)}
-    rows = [row(lab, name, EXACT, name) for name in ("random", "entropy")]
-    ablation([*rows, *(row(lab, *each) for each in settings.items())], BY_SENTENCES)
+    rows = dict.fromkeys(["random", "entropy", "Frozen"], EXACT)
+    ablation(lab, rows | {"Fine-tuned on the target": EXACT.but(fine_tune=True)})
+
+
+def rungs() -> dict[str, Experiment]:
+    settings = {"The paper": SHORT}
+    for name, change in LADDER.items():
+        settings[name] = list(settings.values())[-1].but(**change)
+    return settings
 
 
 def ladder(lab: Laboratory) -> None:
-    settings = {"The paper": EXACT.but(SHORT, data={"targets": [CORPORA["de"], CORPORA["nl"]]})}
-    for name, change in LADDER.items():
-        settings[name] = list(settings.values())[-1].but(**change)
-    ablation((row(lab, *each) for each in settings.items()), BY_SENTENCES)
+    ablation(lab, rungs(), stepwise=True)
 
 
 def roads(lab: Laboratory) -> None:
-    settings = {
-        "No episodes": SENTENCES.but(0),
-        "The defaults": SENTENCES,
-        "A log-loss reward": SENTENCES.but(reward="log-loss", reward_sentences=1000),
-        "90 episodes": SENTENCES.but(90),
+    *_, defaults = rungs().values()
+    rows = {
+        "The defaults": defaults,
+        "No episodes": defaults.but(0),
+        "30 episodes": defaults.but(30),
+        "A log-loss reward": defaults.but(reward="log-loss", reward_sentences=1000),
+        "entropy": defaults,
     }
-    ablation((row(lab, *each) for each in settings.items()), BY_SENTENCES)
+    ablation(lab, rows)
+    per_token = replace(TOKENS, runs=1)
+    rows = {
+        "A reward per token": per_token,
+        "A reward per sentence": replace(per_token, trained_as=SENTENCES),
+    }
+    ablation(lab, rows)
 
 
 TABLES = {each.__name__: each for each in (sentences, tokens, cold, exact, ladder, roads)}

@@ -6,7 +6,7 @@ model:
   class_path: lightdal.DQNModule
   init_args:
     fine_tune: false
-    target_window: 6 # The best of the whole pool are its oddities.
+    target_window: 12 # The best of the whole pool are its oddities.
     shortlist: 20
     reward: log-loss
     reward_sentences: 1000

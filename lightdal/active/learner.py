@@ -40,6 +40,7 @@ class Learner:
         self.rng = rng
         self.costs = budget.costs(pool.lengths)
         self.left = budget.total
+        self.reserved = 0  # For later rounds, beside what is `left` for this one.
         self.order = rng.permutation(len(pool))  # One seed gives every strategy the same order.
         self.available = pool.lengths > 0
         self.labelled = np.empty(0, np.int64)
@@ -55,7 +56,7 @@ class Learner:
 
     @property
     def spent_share(self) -> float:
-        return 1 - self.left / self.budget.total
+        return 1 - (self.left + self.reserved) / self.budget.total
 
     def candidates(self) -> Ints:
         """The unlabelled sentences that the budget still covers, in the seed's random order."""

@@ -117,12 +117,7 @@ class TransferDataModule(LightningDataModule):
         self.plan = Plan(Budget(budget, unit), query_size, effort_named(effort or "quick"))
         self.baselines = [strategies.runner(name, self.plan) for name in dict.fromkeys(baselines)]
         self.seeds, self.jobs = seeds, jobs
-        self._setup = Setup(
-            encoder,
-            dimensions,
-            head,
-            source,
-        )
+        self._setup = Setup(encoder, dimensions, head, source)
         recurrent = (source.head.kind if source else head) == "rnn"
         self._saved = effort_named(effort or ("quick" if recurrent else "good"))
         self.encoder = self._setup.open_encoder()
@@ -196,10 +191,11 @@ class TransferDataModule(LightningDataModule):
     def prepared_sources(self, sources: Sequence[Dataset]) -> list[Task]:
         if not sources:
             raise InputError("there is nothing to train on: name a corpus in data.sources")
-        return self._started_setup.prepare(*sources)
+        return self.task_setup.prepare(*sources)
 
     @cached_property
-    def _started_setup(self) -> Setup:
+    def task_setup(self) -> Setup:
+        """With the tagger pretrained, if it is to be."""
         if self.pretraining is None:
             return self._setup
         (task,) = self._setup.prepare(self.pretraining)
@@ -221,7 +217,7 @@ class TransferDataModule(LightningDataModule):
         if not self.targets:
             raise InputError("there is nothing to test on: name a corpus in data.targets")
         targets = [t if rewards else replace(t, held_out=None) for t in self.targets]
-        tasks = self._started_setup.prepare(*targets)
+        tasks = self.task_setup.prepare(*targets)
         runners = [learned, *self.baselines]
         results = compare(
             tasks, runners, seeds=self.seeds, jobs=self.jobs, out=out, effort=self.plan.effort

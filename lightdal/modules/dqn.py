@@ -127,13 +127,15 @@ class DQNModule(TransferModule):
             sources, imitated = self._data.source_tasks, shipped_ranker() if self.imitate else None
             start = self._policy or Policy.untrained(sources, self.settings, self.seed, imitated)
             names = list(dict.fromkeys(start.sources + [task.name for task in sources]))
-            self._train(replace(start, sources=names))
+            self._continue(replace(start, sources=names))
 
-    def _train(self, policy: Policy) -> None:
+    def _continue(self, policy: Policy) -> None:
         """The policy keeps the settings that shape its network, and takes our others."""
         shape = {n: getattr(policy.settings, n) for n in ("state", "summary", "content_dimensions")}
         self._adopt(replace(policy, settings=replace(self.settings, **shape)))
-        tasks = self._data.source_tasks
+
+    def on_train_start(self) -> None:
+        tasks, policy = self._data.source_tasks, self.policy
         if self.transfer:
             if not (started := list(transfers(tasks, self._data.sources))):
                 raise InputError("transfer needs two sources with a label in common")
@@ -200,7 +202,7 @@ class DQNModule(TransferModule):
             None,
             policy.settings.state,
         ):
-            self._train(policy)
+            self._continue(policy)
         else:
             raise InputError(
                 f"the checkpoint was trained on {', '.join(policy.sources)} with the encoder "

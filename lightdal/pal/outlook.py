@@ -13,7 +13,8 @@ from lightdal.ranker.posterior import Posterior
 
 MEASURES = 1 + len(FEATURES)
 POOL_TOKENS = 10_000
-REFERENCE = 40
+REFERENCE_SENTENCES, REFERENCE_TOKENS = 40, 800
+"""At least so many of each. By doubt per token, the first 40 may all be single words."""
 GROWTH = 1.25
 LARGEST = 4
 
@@ -35,9 +36,10 @@ class Outlook:
         if learner.informed:
             doubts = np.add.reduceat(tokens.doubt, sample.offsets[:-1])
             ids = best_first(ids, doubts / learner.costs[ids])
-        reference = Gains(learner, ids[:REFERENCE], self._posterior)
+        enough = int(np.searchsorted(np.cumsum(learner.pool.lengths[ids]), REFERENCE_TOKENS)) + 1
+        reference = Gains(learner, ids[: max(enough, REFERENCE_SENTENCES)], self._posterior)
         self._least_doubt, self._yardstick = reference.least_doubt, Yardstick(reference)
-        usual = np.log(reference.total / reference.costs)
+        usual = np.log(reference.joint() / reference.costs)
         self._usual_gain, self._spread = usual.mean(), spread(usual)
 
     def is_stale(self, learner: Learner) -> bool:
@@ -49,7 +51,7 @@ class Outlook:
     def measure(self, learner: Learner, ids: Ints) -> tuple[crf.Analysis, Floats]:
         """The tagger's view; and each sentence's gain per cost, `FEATURES` and `CONTEXTS`."""
         gains = Gains(learner, ids, self._posterior, self._least_doubt)
-        gain = (np.log(gains.total / gains.costs) - self._usual_gain) / self._spread
+        gain = (np.log(gains.joint() / gains.costs) - self._usual_gain) / self._spread
         features = self._yardstick(gains).clip(-LARGEST, LARGEST)
         contexts = np.broadcast_to(now := context(learner), (len(ids), len(now)))
         measures = np.column_stack([gain.clip(-3 * LARGEST, LARGEST), features, contexts])

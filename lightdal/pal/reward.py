@@ -10,8 +10,8 @@ from lightdal.active.task import Split
 from lightdal.pal.settings import Settings
 from lightdal.taggers import Tagger
 
-OPENING_TOKENS = 4
-"""Added to a sentence's cost, or the luck of one-word sentences would drown all other rewards."""
+FIRST_TOKENS, SOURCE_TOKENS = 40, 1500
+"""What is taken to be spent before the first label, and what a source tagger counts as."""
 
 
 class Reward:
@@ -36,9 +36,10 @@ class Reward:
             return self._last - before
         # A gain shrinks about as one over the labels so far. Undoing that makes every round count.
         rounds = 100 if learner.tagger.pretrained else self._labels + 2
-        if learner.budget.unit == "tokens":  # Per token, in sentences as long as those bought.
-            costs = learner.costs[learner.labelled] + OPENING_TOKENS
-            rounds *= costs.mean() / costs[known:].mean()
+        if learner.budget.unit == "tokens":  # Only earlier labels scale it, or length would pay.
+            earlier, new = np.split(learner.costs[learner.labelled], [known])
+            spent = SOURCE_TOKENS if learner.tagger.pretrained else FIRST_TOKENS + earlier.sum()
+            rounds = spent / new.mean()
         return float(2 * rounds * (self._last - before))
 
     def _measure(self, tagger: Tagger) -> float:

@@ -20,6 +20,9 @@ SENTENCES_PER_PASS = 256
 PACE = 6
 """A label reads so many times its even share of what is left, since early choices count most. The
 paper's state keeps to even shares: it costs far more to score."""
+OUTSIZED, LAST = 3, -1e6
+"""A sentence so many times as long as nine in ten of its pool gets this advantage. Training meets
+too few such tables and lists to learn their worth, and a wrong guess can cost most of a budget."""
 
 
 class Decision(NamedTuple):
@@ -49,6 +52,7 @@ class Stream:
         self.advantage = np.full(size, -np.inf)  # As last scored.
         self.read = 0
         self.second_thoughts = 0
+        self._longest: float | None = None
         self._passed: list[int] = []  # These two are since the last decision.
         self._seen: dict[int, tuple[States, int]] = {}
 
@@ -116,7 +120,7 @@ class Stream:
     def window(self, learner: Learner, ahead: Ints, size: int) -> int:
         if self.settings.target_window:
             return self.settings.target_window * size
-        labels_left = learner.left / learner.costs[ahead].mean()
+        labels_left = (learner.left + learner.reserved) / learner.costs[ahead].mean()
         pace = PACE if self.settings.ranked else 1
         return max(int(pace * len(ahead) * size / labels_left), size)
 
@@ -131,7 +135,14 @@ class Stream:
             states = self.observe(learner, part)
             self.advantage[part] = self.advantages(learner, states)
             self._seen |= {x: (states, row) for row, x in enumerate(part.tolist())}
+        if self.settings.ranked:
+            self.advantage[self._outsized(learner.pool.lengths, ids)] = LAST
         return self.advantage[ids]
+
+    def _outsized(self, lengths: Ints, ids: Ints) -> Ints:
+        if self._longest is None:
+            self._longest = OUTSIZED * float(np.quantile(lengths[lengths > 0], 0.9))
+        return ids[lengths[ids] > self._longest]
 
     def advantages(self, learner: Learner, states: States) -> Floats:
         return self.network.advantages(states)

@@ -45,6 +45,15 @@ class Gains:
         self.by_token = self.doubt * self.reach / (1 + self.doubt * self.leverage)
         self.total = self.summed(self.by_token)
 
+    def joint(self) -> Floats:
+        """`total`, but a direction that many of a sentence's tokens share is learned only once.
+
+        For its rows Z = sqrt(w) x, it gains at most sum of demand s / (1 + s), where s = diag(Z'Z).
+        """
+        firsts = np.searchsorted(self.owners, np.arange(len(self.ids)))
+        s = np.add.reduceat(self.whitened**2 * self.doubt[:, None], firsts)
+        return np.minimum(self.total, s / (1 + s) @ self.posterior.demand + TINY)
+
     def summed(self, values: Floats) -> Floats:
         """From tokens to sentences; never zero, so that it has a logarithm."""
         return np.bincount(self.owners, values, len(self.ids)) + TINY

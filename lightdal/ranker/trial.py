@@ -33,7 +33,8 @@ class CostRounds:
     def propose(self, learner: Learner, size: int) -> Ints:
         for share in self._shares:
             within = copy.copy(learner)
-            within.left -= learner.budget.total - round(share * learner.budget.total)
+            within.reserved = learner.budget.total - round(share * learner.budget.total)
+            within.left -= within.reserved
             if len(ids := query(within, self._strategy, min(size, within.left))):
                 return ids
         return query(learner, self._strategy, size)

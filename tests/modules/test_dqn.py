@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -11,6 +12,7 @@ from lightdal import DQNModule, InputError, TransferDataModule
 from lightdal.corpus import Corpus, Sentence
 from lightdal.corpus.corpus import SplitCorpus
 from lightdal.pal.policy import load_policy
+from lightdal.ranker.trial import transfers
 
 SMALL = {"content_dimensions": 8, "batch_size": 4, "window": 4, "replay_size": 30}
 DATA = {"encoder": "hashed", "dimensions": 24, "budget": 6, "seeds": 2}
@@ -60,6 +62,18 @@ def test_players_side_by_side_learn_what_they_would_in_turn(small_corpus, tmp_pa
     monkeypatch.setattr("lightdal.modules.dqn.side_by_side", lambda calls: [f() for f in calls])
     assert fit() == together
     assert [row["episode"] for row in together[1]] == [0, 0, 0, 1, 1, 1]
+
+
+@pytest.mark.filterwarnings("ignore:Checkpoint directory")
+def test_resuming_trains_the_source_taggers_once(small_corpus, tmp_path, monkeypatch):
+    def fit(episodes, **resume):
+        data = TransferDataModule([small_corpus("en"), small_corpus("de")], **DATA)
+        trainer(tmp_path, episodes).fit(DQNModule(**SMALL, transfer=True), data, **resume)
+
+    fit(1)
+    monkeypatch.setattr("lightdal.modules.dqn.transfers", counted := Mock(wraps=transfers))
+    fit(2, ckpt_path=tmp_path / "last.ckpt")
+    assert counted.call_count == 1
 
 
 def test_a_checkpoint_opens_without_data_and_a_policy_can_be_tested(small_corpus, tmp_path):

@@ -5,20 +5,22 @@ import numpy as np
 import pytest
 import torch
 
-from lightdal import InputError, simulate
+from lightdal import InputError, crf, simulate
 from lightdal.active import Budget, Learner, active_learning
 from lightdal.active.results import Run
-from lightdal.corpus import TagSet
+from lightdal.corpus import Packed, TagSet
 from lightdal.experiment.runner import Plan
 from lightdal.experiment.strategies import pal_policy, pal_runner
 from lightdal.pal.algorithms import Frozen, cold_start
 from lightdal.pal.episode import Episode
 from lightdal.pal.network import LABEL
 from lightdal.pal.policy import SHIPPED, Policy, load_policy
-from lightdal.pal.reward import OPENING_TOKENS
+from lightdal.pal.reward import FIRST_TOKENS
 from lightdal.pal.settings import Settings
-from lightdal.pal.state import translation
+from lightdal.pal.state import SUMMARY, Observer, translation
 from lightdal.ranker import shipped_ranker
+from lightdal.ranker.features import FEATURES
+from lightdal.ranker.trial import CostRounds
 
 
 class ByLength:
@@ -96,6 +98,37 @@ def test_budget_left_after_the_stream_goes_to_the_best_skipped(small_task, polic
     assert "4 labels went to skipped sentences" in stream.report_notes[0]
 
 
+@pytest.mark.parametrize("budget", [Budget(201), Budget(10**5, "tokens")], ids=lambda b: b.unit)
+def test_an_outsized_sentence_comes_last_whatever_the_network_says(small_task, policy, budget):
+    pool = small_task.pool.features
+    pool = Packed.of([*(pool[i] for i in range(200)), pool.values[:300]])
+    learner = Learner(pool, small_task.trained(), budget, np.random.default_rng(0))
+    greedy_for_length = replace(policy, network=ByLength(0), settings=Settings())
+    batch = cold_start(learner, greedy_for_length.stream(None, 201), 201)
+    assert pool.lengths[batch[0]] > np.median(pool.lengths)
+    assert len(batch) == 201
+    assert 200 in batch[-20:]  # Among the copies.
+
+
+def test_lengths_are_told_apart_in_a_pool_whose_doubtful_sentences_are_single_words(small_task):
+    pool, tagger = small_task.pool.features, small_task.trained(np.arange(30))
+    doubt = 1 - tagger.predict(pool).apply(crf.marginals).max(1)
+    words = [pool.values[[row]] for row in np.argsort(-doubt)[:200]]
+    pool = Packed.of([*(pool[i] for i in range(200)), *words])
+    source, budget = tagger.transferred(small_task.tagset), Budget(500, "tokens")
+    learner = Learner(pool, source, budget, np.random.default_rng(0))
+    states = Observer(None, ranked=True)(learner, np.arange(200))
+    measured = states.scalars[:, SUMMARY + 1 + FEATURES.index("length")]
+    assert np.corrcoef(measured, np.log(pool.lengths[:200]))[0, 1] > 0.99
+
+
+def test_a_round_reads_the_stream_at_the_pace_of_the_whole_budget(small_task, policy):
+    stream = by_length(policy).stream(None, 200)
+    learner, expert = small_task.start(Budget(20), np.random.default_rng(0))
+    next(active_learning(learner, CostRounds(Frozen(stream), [0.1, 1]), expert, 20))
+    assert (len(learner.labelled), stream.read) == (2, 20)
+
+
 def episode(task, policy, budget, number=0, unit="sentences", **settings):
     policy = replace(policy, settings=replace(policy.settings, **settings))
     words, rng = policy.words(task.pool.encoded, task.tagset), np.random.default_rng(0)
@@ -128,10 +161,9 @@ def test_on_a_budget_in_tokens_a_reward_is_per_token(small_task, policy):
         return played.learner, np.array([t.reward for t in transitions if t.action == LABEL])
 
     (learner, scaled), (_, plain) = rewards(), rewards(scale_rewards=False)
-    costs = learner.pool.lengths[learner.labelled] + OPENING_TOKENS
-    count = np.arange(1, len(costs) + 1)
+    costs = learner.pool.lengths[learner.labelled]
     assert np.count_nonzero(plain) > 3
-    np.testing.assert_allclose(scaled, 2 * (count + 2) * plain * costs.cumsum() / count / costs)
+    np.testing.assert_allclose(scaled, 2 * (FIRST_TOKENS + costs.cumsum() - costs) * plain / costs)
 
 
 def test_the_papers_episode_stores_every_step_in_order(small_task, policy):

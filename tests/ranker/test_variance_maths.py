@@ -62,6 +62,19 @@ def test_gains_are_the_fall_in_the_pools_variance_as_a_batch_grows(
         np.testing.assert_allclose(remaining.gains(), list(map(oracle.gain, ids)), rtol=2e-3)
 
 
+def test_a_joint_gain_counts_what_a_long_sentence_repeats_about_once(learner_of, sentences):
+    pool = sentences(24, 8)
+    pool.append(np.concatenate(sentences(100, 8, seed=1)))
+    learner = learner_of(pool, labelled=10)
+    gains, oracle = gains_of(learner), Oracle(learner)
+    after = [oracle.variance(oracle.information(oracle.doubtful(n))) for n in gains.ids]
+    exact = oracle.variance() - np.array(after)
+    assert gains.ids[0] == 24
+    assert gains.total[0] > 3 * exact[0]
+    np.testing.assert_allclose(gains.joint(), exact, rtol=0.2)
+    assert (gains.joint() > 0.999 * exact).all()
+
+
 @pytest.mark.parametrize("budget", [Budget(5), Budget(500, "tokens")], ids=lambda b: b.unit)
 def test_a_batch_is_greedy_in_gain_per_cost(learner_of, sentences, budget):
     learner = learner_of(sentences(30), budget, labelled=10)
