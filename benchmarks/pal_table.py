@@ -27,10 +27,11 @@ from lightdal.report.statistics import cost_to_match, curve_area, estimate, fina
 CORPORA = {"de": "conll2003/de", "nl": "conll2002/nl", "es": "conll2002/es"}
 HEURISTICS = ("random", "longest", "entropy", "mnlp")
 SENTENCES = Experiment("paper/bilingual.yaml", {"fine_tune": False})
+ONE_POLICY = replace(SENTENCES, policies=1, runs=6).but(18)
 BY_FIVES = SENTENCES.but(16, data={"unit": "tokens", "budget": 4000, "query_size": 5})
 TOKENS = replace(BY_FIVES, in_rounds=True)
 EXACT = Experiment("paper/exact.yaml", {"fine_tune": False}, policies=1)
-SHORT = replace(EXACT, policies=3, runs=1).but(
+SHORT = replace(EXACT, runs=3).but(
     10, data={"budget": 100, "targets": [CORPORA["de"], CORPORA["nl"]]}
 )
 """The size of each step from the paper to the defaults."""
@@ -56,17 +57,22 @@ def on(target: str, runs: Sequence[Run]) -> list[Run]:
 
 
 def grid(runs: Sequence[Run], measure: Measure) -> np.ndarray:
-    """(targets, policies, runs of each), in points."""
+    """(targets, pairs of seeds, 2), in points. Of three policies, each has one pair."""
     targets = dict.fromkeys(run.target for run in runs)
     rows = [[100 * measure(run) for run in on(name, runs)] for name in targets]
-    policies = {run.seed // SEEDS_PER_POLICY for run in runs}
-    return np.reshape(rows, (len(rows), len(policies), -1))
+    return np.reshape(rows, (len(rows), -1, SEEDS_PER_POLICY))
 
 
 def interval(gaps: np.ndarray) -> str:
-    """Over the policies, each of which has its own run seeds."""
+    """Over the second of three axes."""
     found = estimate(gaps.mean((0, 2)))
     return f"{found.mean:+.1f}" + f" ± {found.margin:.1f}" * (found.seeds > 1)
+
+
+def repeats(setting: Experiment, runs: Sequence[Run], measure: Measure) -> np.ndarray:
+    """For an interval over the policies, or if there is only one, over its runs."""
+    count = setting.policies if setting.policies > 1 else len(runs)
+    return np.reshape([100 * measure(run) for run in runs], (1, count, -1))
 
 
 def tokens_read(runs: Sequence[Run]) -> str:
@@ -100,7 +106,7 @@ def baselines(lab: Laboratory, experiment: Experiment) -> dict[str, list[Run]]:
 
 def sentences(lab: Laboratory) -> None:
     arms = baselines(lab, SENTENCES) | {"pal, bilingual": lab.runs(SENTENCES, "pal")}
-    several = (replace(SENTENCES, config=f"paper/multilingual_{x}.yaml").but(18) for x in CORPORA)
+    several = (replace(ONE_POLICY, config=f"paper/multilingual_{x}.yaml") for x in CORPORA)
     arms["pal, multilingual"] = [run for each in several for run in lab.runs(each, "pal")]
     arms["pal, shipped"] = lab.runs(SENTENCES, "shipped")
     comparison(arms, area_of(SENTENCES), 200, "sentences")
@@ -132,15 +138,12 @@ def cold(lab: Laboratory) -> None:
     line("Target", "Source", "No labels", "random", "pal", "Lead", "RNN: random", "pal", "Tokens")
     for target, corpus in CORPORA.items():
         for source in (name for name in CORPORA if name != target):
-            setting = Experiment(
-                f"paper/cold_start_{target}.yaml", data={"sources": [CORPORA[source]]}
-            )
-            task, arms = (
-                lab.task(setting, corpus),
-                [lab.runs(setting, n) for n in ("random", "pal")],
-            )
+            config, data = f"paper/cold_start_{target}.yaml", {"sources": [CORPORA[source]]}
+            setting = Experiment(config, data=data, policies=1, runs=4)
+            task = lab.task(setting, corpus)
+            arms = [lab.runs(setting, name) for name in ("random", "pal")]
             zero = 100 * task.test.scorer(Good().predictions(task, np.arange(0), 0))
-            random, pal = (grid(runs, final_score) for runs in arms)
+            random, pal = (repeats(setting, runs, final_score) for runs in arms)
             own = (grid(runs, partial(chooser_score, task)) for runs in arms)
             scores = zero, random.mean(), pal.mean(), interval(pal - random), *map(np.mean, own)
             line(target, source, *scores, tokens_read(arms[1]))
@@ -159,9 +162,10 @@ def ablation(lab: Laboratory, rows: dict[str, Experiment], *, stepwise: bool = F
     earlier: list[np.ndarray] = []
     for name, setting in rows.items():
         runs = lab.runs(setting, name if name in (*HEURISTICS, "shipped") else "pal")
-        areas, random = (grid(x, area_of(setting)) for x in (runs, lab.runs(setting, "random")))
+        arms = runs, lab.runs(setting, "random")
+        areas, random = (repeats(setting, each, area_of(setting)) for each in arms)
         change = interval(areas - earlier[-1 if stepwise else 0]) if earlier else ""
-        final = grid(runs, final_score).mean()
+        final = repeats(setting, runs, final_score).mean()
         line(name, areas.mean(), change, interval(areas - random), final, tokens_read(runs))
         earlier.append(areas)
 
