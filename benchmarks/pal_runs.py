@@ -76,7 +76,8 @@ class Laboratory:
             saver = ModelCheckpoint(folder, "last", every_n_epochs=10, enable_version_counter=False)
             trainer = Trainer(accelerator="cpu", max_epochs=epochs, callbacks=[saver], **QUIET)
             corpora = _data_module(yaml.safe_dump(self._started(data)))
-            trainer.fit(module, corpora, ckpt_path=last if last.exists() else None)
+            longer = any(int(done.name) > epochs for done in folder.glob("[0-9]*"))
+            trainer.fit(module, corpora, ckpt_path=last if last.exists() and not longer else None)
             module.save_policy(saved)
         return load_policy(saved)
 
