@@ -31,6 +31,8 @@ AMONG = 4000
 AHEAD = Budget(8)
 RECENT = 8
 SECONDS_BETWEEN_LOOKS, SECONDS_BETWEEN_SAVES = 1.0, 60.0
+SECONDS_TO_GIVE_WAY = 0.15
+"""After an answer, the person's next sentence has the processor first."""
 
 
 class Snapshot(NamedTuple):
@@ -141,7 +143,8 @@ class Live:
                 if complained != (complained := str(error)):
                     log.warning("Work in the background failed: %s", error)
             self._closing.wait(time.monotonic() - started)
-            waker.wait(SECONDS_BETWEEN_LOOKS)
+            if waker.wait(SECONDS_BETWEEN_LOOKS):
+                self._closing.wait(SECONDS_TO_GIVE_WAY)
 
     def _renew_queue(self, model: Model) -> None:
         self._keep_encoding(model)
@@ -190,7 +193,8 @@ class Live:
             not process or not _busy(process)
         ):
             program = [sys.executable, "-m", "lightdal.project.background", str(model.store.folder)]
-            self._encoder = subprocess.Popen(program, stdin=subprocess.PIPE, start_new_session=True)
+            # Not a session: Linux shares the processor among those equally, whatever their nice.
+            self._encoder = subprocess.Popen(program, stdin=subprocess.PIPE, process_group=0)
 
 
 def _busy(process: subprocess.Popen[bytes]) -> bool:
