@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lightdal.corpus import Ints
+from lightdal.corpus import UNKNOWN, Ints
 from lightdal.encoders.detail import sampled
 from lightdal.guided.corrector import Corrector, Examples
 from lightdal.leaqi.guides.advice import Advice, covered
@@ -42,5 +42,7 @@ def distilled(
     if good:
         corrector = corrector.enriched(schooling, answers, text.advice)
     lessons = guesses(corrector.lattice(text), corrector.start.tagset)
+    if not (corrector.answers or corrector.start.pretrained):  # It only knows what guides said.
+        lessons[np.repeat(~covered(text.advice), text.features.lengths)] = UNKNOWN
     standalone = schooling.trained(answers.features, answers.answers, answers.allowed, lessons)
     return Distilled(standalone, corrector)

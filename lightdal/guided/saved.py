@@ -1,35 +1,46 @@
 """A tagger that keeps its guides. It lies in the folder of the one that stands alone."""
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lightdal.corpus import UNKNOWN, Packed, Sentence, TagSet
 from lightdal.crf.linear import Linear
-from lightdal.encoders import Encoded
+from lightdal.encoders import Encoded, Words
 from lightdal.errors import InputError
 from lightdal.guided.corrector import Corrector, Examples
 from lightdal.guided.hints import SHAPES
-from lightdal.leaqi.guides.advice import Advice
-from lightdal.leaqi.guides.base import Guide
-from lightdal.leaqi.guides.chat import ChatModel
-from lightdal.leaqi.guides.named import Guides, named_guides, open_guide
+from lightdal.leaqi.guides.advice import Advice, covered
+from lightdal.leaqi.guides.base import Foreign, Guide, suggestions
+from lightdal.leaqi.guides.chat import REPLIES, ChatModel
+from lightdal.leaqi.guides.labelled_file import LabelledFile
+from lightdal.leaqi.guides.named import GuideLike, Guides, named_guides, open_guide
 from lightdal.progress import track
 from lightdal.storage import PathLike, open_model, prefixed, save_model, section
 from lightdal.taggers import CRFTagger, TextTagger, load_tagger
 from lightdal.taggers.text import SENTENCES_PER_CHUNK, as_sentences
 
+log = logging.getLogger(__name__)
 FORMAT = 1
 FILES = ("guided.json", "guided.safetensors")
 
 
 def save_guided(
-    folder: PathLike, recipe: str, corrector: Corrector, advice: Sequence[Advice]
+    folder: PathLike,
+    recipe: str,
+    corrector: Corrector,
+    advice: Sequence[Advice],
+    notes: Mapping[str, Mapping[str, object]] | None = None,
 ) -> None:
-    """`recipe` is the fingerprint of the features that the folder's own tagger tags with."""
-    guides = [{"name": each.name, **asdict(each.theirs)} for each in advice]
+    """`recipe` is the fingerprint of the features that the folder's own tagger tags with.
+
+    By a guide's name, `notes` may have the `spellings` of `Kept` and a chat model's `descriptions`.
+    """
+    guides = [{"name": x.name, **asdict(x.theirs), **(notes or {}).get(x.name, {})} for x in advice]
     arrays = prefixed("model", corrector.model._asdict()) | {"leaning": corrector.leaning}
     save_model(folder, "guided", FORMAT, {"recipe": recipe, "guides": guides}, arrays)
 
@@ -50,25 +61,72 @@ def remove_guided(folder: PathLike) -> None:
 
 
 @dataclass(frozen=True, eq=False)
+class Kept:
+    """A guide as it is now, and what the tagger knows of it."""
+
+    name: str
+    guide: Guide
+    speaks: TagSet
+    known: TagSet  # Its labels when the tagger learned.
+    spellings: Mapping[str, str]  # The known label for a name, where the two may differ.
+
+    def __post_init__(self) -> None:
+        met = {self.spellings.get(label, label) for label in self.speaks.labels}
+        if met and not met & set(self.known.labels):
+            raise InputError(
+                f"the guide {self.name} has the labels {', '.join(self.speaks.labels)}, and the "
+                f"tagger learned from one with {', '.join(self.known.labels)}"
+            )
+
+    def advice(self, sentences: Words, ours: TagSet) -> Advice:
+        """A label that the tagger never met is no answer."""
+        said = suggestions(self.guide, sentences, self.speaks)
+        tags = (x[:2] + self.spellings.get(x[2:], x[2:]) for x in self.speaks.names)
+        codes = np.array([*(self.known.codes.get(tag, UNKNOWN) for tag in tags), UNKNOWN])
+        strange = (self.speaks.names[x] for x in np.unique(said.values) if x >= 0 > codes[x])
+        if listed := ", ".join(strange):
+            log.warning("The tagger never met these tags of %s: %s", self.name, listed)
+        return Advice(self.name, Packed(codes[said.values], said.offsets), self.known, ours, {})
+
+
+@dataclass(frozen=True, eq=False)
 class GuidedTagger:
     standalone: TextTagger
     corrector: Corrector
-    guides: Mapping[str, Guide]
-    known: Sequence[TagSet]  # Each guide's labels when the tagger learned.
+    guides: Sequence[Kept]
 
     @property
     def labels(self) -> tuple[str, ...]:
         return self.standalone.labels
 
     def tag(self, texts: Iterable[str | Sequence[str] | Sentence]) -> list[Sentence]:
-        """As `load_tagger(...).tag` does."""
+        """As `load_tagger(...).tag` does, which also tags what no guide has answered."""
         sentences, tagset = as_sentences(texts), self.standalone.head.tagset
-        advice = []
-        for (name, guide), known in zip(self.guides.items(), self.known, strict=True):
-            if isinstance(guide, ChatModel):
-                guide.ask(sentences)
-            given = Advice.of(name, guide, [each.tokens for each in sentences], tagset)
-            advice.append(_in_terms_of(known, given))
+        for kept in self.guides:
+            if isinstance(kept.guide, ChatModel):
+                kept.guide.ask(sentences)
+        advice = [kept.advice([x.tokens for x in sentences], tagset) for kept in self.guides]
+        guided = covered(advice) | np.array([not each.tokens for each in sentences], bool)
+        if guided.all():
+            return self._corrected(sentences, advice)
+        # A dictionary may know no word of a short text. These two answer for whole sentences.
+        whole = all(isinstance(kept.guide, LabelledFile | ChatModel) for kept in self.guides)
+        if whole and not covered(advice).any():
+            raise InputError(
+                f"there are no tags for any of this text from {', '.join(x.name for x in advice)}: "
+                "name a guide that has some, or tag without a guide"
+            )
+        ids, rest = np.flatnonzero(guided), np.flatnonzero(~guided)
+        log.warning(
+            "No guide has tags for %s of the %s sentences, so they are tagged without one.",
+            *(f"{len(rest):,}", f"{len(sentences):,}"),
+        )
+        corrected = self._corrected([sentences[i] for i in ids], [x.take(ids) for x in advice])
+        parts = iter(self.standalone.tag([sentences[i] for i in rest])), iter(corrected)
+        return [next(parts[flag]) for flag in guided.tolist()]
+
+    def _corrected(self, sentences: Sequence[Sentence], advice: Sequence[Advice]) -> list[Sentence]:
+        tagset = self.standalone.head.tagset
         tagged = []
         for start in track(range(0, len(sentences), SENTENCES_PER_CHUNK), "Tagging"):
             chunk = sentences[start : start + SENTENCES_PER_CHUNK]
@@ -95,6 +153,10 @@ def load_guided(folder: PathLike, guide: Guides, encoder: str | None = None) -> 
         if settings["recipe"] != tagger.recipe.fingerprint:
             raise ValueError("it belongs to an earlier tagger in that folder")
         known = [TagSet(tuple(each["labels"]), each["scheme"]) for each in settings["guides"]]
+        notes_of_all = [
+            {part: dict(each.get(part, {})) for part in ("spellings", "descriptions")}
+            for each in settings["guides"]
+        ]
         if len(known) != len(given):
             names = ", ".join(each["name"] for each in settings["guides"])
             raise InputError(f"the tagger in {folder} needs its guides, in this order: {names}")
@@ -103,18 +165,23 @@ def load_guided(folder: PathLike, guide: Guides, encoder: str | None = None) -> 
         corrector = saved_corrector(folder, head)
         if len(corrector.leaning) != sum(len(each) + SHAPES for each in known):
             raise ValueError("the weights do not match the guides")
-    opened = {name: open_guide(each, tagset) for name, each in given.items()}
-    return GuidedTagger(tagger, corrector, opened, known)
+    kept = [
+        _kept(name, each, theirs, notes, tagset, Path(folder))
+        for (name, each), theirs, notes in zip(given.items(), known, notes_of_all, strict=True)
+    ]
+    return GuidedTagger(tagger, corrector, kept)
 
 
-def _in_terms_of(known: TagSet, advice: Advice) -> Advice:
-    """Labels match by name. One that the tagger never met is no answer."""
-    if not set(known.labels) & set(advice.theirs.labels):
-        raise InputError(
-            f"the guide {advice.name} has the labels {', '.join(advice.theirs.labels)}, and the "
-            f"tagger learned from one with {', '.join(known.labels)}"
-        )
-    codes = np.array([*(known.codes.get(tag, UNKNOWN) for tag in advice.theirs.names), UNKNOWN])
-    return replace(
-        advice, theirs=known, said=Packed(codes[advice.said.values], advice.said.offsets)
-    )
+def _kept(
+    name: str, given: GuideLike, known: TagSet, notes: Mapping[str, Any], ours: TagSet, folder: Path
+) -> Kept:
+    """A guide with no labels of its own may use today's, or those from before a rename."""
+    speaks = replace(ours, labels=tuple(dict.fromkeys([*ours.labels, *notes["spellings"]])))
+    guide = open_guide(given, speaks)
+    if isinstance(guide, Foreign):
+        speaks = guide.tagset
+    elif isinstance(guide, ChatModel) and guide is not given:  # A project may have paid already.
+        described = {**notes["descriptions"], **guide.settings.descriptions}
+        settings, speaks = replace(guide.settings, descriptions=described), ours
+        guide = ChatModel(settings, ours, guide.folder, folder.resolve().parent / REPLIES)
+    return Kept(name, guide, speaks, known, notes["spellings"])

@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+from filelock import FileLock, Timeout
 
 from lightdal.active import Budget
 from lightdal.corpus import Bools, Ints, TagSet
-from lightdal.corpus.sentence import Tags
 from lightdal.errors import InputError
 from lightdal.leaqi.guides import Guide, suggestions
 from lightdal.leaqi.guides.base import Foreign
-from lightdal.leaqi.guides.chat import ChatModel, ChatSettings
+from lightdal.leaqi.guides.chat import REPLIES, ChatModel, ChatSettings
 from lightdal.leaqi.guides.named import lasting_form, open_guide
 from lightdal.project.answers import EXPERT
 from lightdal.project.evaluation import judges
@@ -25,7 +25,6 @@ from lightdal.project.panel import Member, Panel, add_advice
 from lightdal.project.store import Store
 
 log = logging.getLogger(__name__)
-REPLIES = "replies"
 BACKLOG = 100
 """At a time, a slow guide is asked about so many answered sentences, and as many of the sample."""
 
@@ -88,7 +87,7 @@ def announce(store: Store, ledger: Ledger, panel: Panel) -> None:
     """For a sitting, in which chat models are asked in the background."""
     for member in panel.members:
         if "chat" in member.about and member.requests_left:
-            log.warning("%s", _chat(store, ledger, member).terms(examples=True))
+            log.warning("%s", chat_of(store, ledger, member).terms(examples=True))
 
 
 def _ask(
@@ -99,8 +98,9 @@ def _ask(
         return True
     try:
         if "chat" in member.about:
-            return _ask_chat(store, ledger, member, numbers, quiet)
-        spec, tagset = member.about["spec"], ledger.tagset
+            return _ask_in_turn(store, ledger, member.name, numbers, quiet)
+        keys = ledger.labels.keys | member.spellings(ledger.labels)
+        spec, tagset = member.about["spec"], TagSet(tuple(keys))
         if not (spec and lasting_form(spec, tagset)):  # Whoever wrote the store, it runs no code.
             raise InputError("it is not kept in the project")
         guide = (_kept_open if member.about["slow"] else open_guide)(spec, tagset)
@@ -112,13 +112,32 @@ def _ask(
             *(member.name, error),
         )
         return False
-    add_advice(store, member.event.number, numbers, said, _stored_tags(guide, ledger))
+    tags = theirs.names if isinstance(guide, Foreign) else respelled(theirs.names, keys)
+    add_advice(store, member.event.number, numbers, said, tags)
     return True
+
+
+def _ask_in_turn(store: Store, ledger: Ledger, name: str, numbers: Ints, quiet: bool) -> bool:
+    """One asker at a time, who first reads what the others have spent. A sitting does not wait."""
+    lock = FileLock(store.folder / REPLIES / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        if quiet:
+            return True
+        log.info("Waiting for another command that is asking a chat model")
+        lock.acquire()
+    try:
+        ledger = ledger.updated(store)
+        member = Panel().updated(store, ledger).named(name)
+        return member is None or _ask_chat(store, ledger, member, numbers, quiet)
+    finally:
+        lock.release()
 
 
 def _ask_chat(store: Store, ledger: Ledger, member: Member, numbers: Ints, quiet: bool) -> bool:
     """The sample's answers are never examples, since they judge the guide."""
-    chat, sentences = _chat(store, ledger, member), store.sentences(numbers)
+    chat, sentences = chat_of(store, ledger, member), store.sentences(numbers)
     shown = [
         n
         for n, now in ledger.labelled.items()
@@ -128,39 +147,35 @@ def _ask_chat(store: Store, ledger: Ledger, member: Member, numbers: Ints, quiet
         replace(each, tags=ledger.labelled[n].tags)
         for n, each in zip(shown, store.sentences(shown), strict=True)
     ]
+    stored, tags = Counter(member.counts), respelled(ledger.tagset.names, ledger.labels.keys)
+
+    def record(replied: Ints = numbers[:0]) -> None:
+        said, spent = suggestions(chat, store.words(replied), ledger.tagset), chat.counts - stored
+        if spent or len(replied):
+            add_advice(store, member.event.number, replied, said, tags, spent)
+            stored.update(spent)
+
     try:
-        chat.ask(sentences, answers, quiet=quiet)
+        chat.ask(sentences, answers, quiet=quiet, after_round=record)
     finally:  # What was paid for counts, even after Ctrl-C.
         silent = {each.tokens for each in chat.unasked(sentences)}
         replied = np.array([each.tokens not in silent for each in sentences])
-        said = suggestions(chat, store.words(numbers[replied]), ledger.tagset)
-        spent = chat.counts - member.counts
-        tags = _stored_tags(chat, ledger)
-        add_advice(store, member.event.number, numbers[replied], said, tags, spent)
+        record(numbers[replied])
     if chat.counts["requests"] >= chat.settings.requests:
         log.warning(
             "%s has reached its cap. For more: lightdal add DIR --guide %s,requests=N",
             *(chat.settings.model, member.name),
         )
-    return bool(replied.any())
+    news = chat.counts - member.counts
+    return bool(news["answered"] or (replied.any() and not news))
 
 
-def _chat(store: Store, ledger: Ledger, member: Member) -> ChatModel:
-    settings, labels = ChatSettings(**member.about["chat"]), ledger.labels
-    by_key = {**settings.descriptions, **labels.descriptions}
-    described = {name: by_key[key] for name, key in labels.keys.items() if key in by_key}
-    chat = ChatModel(
-        replace(settings, descriptions=described), ledger.tagset, store.folder / REPLIES
-    )
+def chat_of(store: Store, ledger: Ledger, member: Member) -> ChatModel:
+    described = member.descriptions(ledger.labels)
+    settings = replace(ChatSettings(**member.about["chat"]), descriptions=described)
+    chat = ChatModel(settings, ledger.tagset, store.folder / REPLIES)
     chat.counts = Counter(member.counts)
     return chat
-
-
-def _stored_tags(guide: Guide, ledger: Ledger) -> Tags:
-    """A guide that speaks in the project's labels is stored under their keys."""
-    if isinstance(guide, Foreign):
-        return guide.tagset.names
-    return respelled(ledger.tagset.names, ledger.labels.keys)
 
 
 @lru_cache(maxsize=4)

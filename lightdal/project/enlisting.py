@@ -8,18 +8,20 @@ import numpy as np
 
 from lightdal.corpus import TagSet
 from lightdal.encoders import Words
+from lightdal.errors import InputError
 from lightdal.leaqi.guides import Guide
 from lightdal.leaqi.guides.advice import Advice, labels_of
 from lightdal.leaqi.guides.base import Foreign
 from lightdal.leaqi.guides.chat import ChatModel
 from lightdal.leaqi.guides.labelled_file import LabelledFile
-from lightdal.leaqi.guides.named import Guides, lasting_form, named_guides, open_guide
+from lightdal.leaqi.guides.named import Guides, lasting_form, named_guides, open_guide, options_in
 from lightdal.leaqi.guides.public_model import PublicModel
 from lightdal.leaqi.guides.tagged import Column, Reread, TaggerGuide
+from lightdal.project.consulting import chat_of
 from lightdal.project.history import add_event
 from lightdal.project.labelset import respelled
 from lightdal.project.ledger import Ledger
-from lightdal.project.panel import add_advice
+from lightdal.project.panel import Panel, add_advice
 from lightdal.project.store import Store
 
 log = logging.getLogger(__name__)
@@ -38,6 +40,8 @@ def opened(
             guide = LabelledFile([sentence for part in guide.parts for sentence in part], {})
         elif isinstance(guide, ChatModel):
             name = f"llm:{guide.settings.model}@{guide.settings.url}"
+        if name in found:
+            raise InputError(f"the guide {name} is given twice")
         labels_of(name, guide, tagset)
         found[name] = guide, lasting_form(given, tagset)
     return found
@@ -52,9 +56,10 @@ def add_guides(store: Store, ledger: Ledger, guides: Opened) -> None:
         slow = isinstance(guide, ChatModel | PublicModel | TaggerGuide) and spec is not None
         about: dict[str, object] = {"name": name, "spec": spec, "slow": slow}
         about["table"] = {own[old]: new and keys[new] for old, new in table.items()}
+        if not isinstance(guide, Foreign):
+            about["keys"] = ledger.labels.keys
         if isinstance(guide, ChatModel):
-            described = {keys[label]: text for label, text in guide.settings.descriptions.items()}
-            about["chat"] = asdict(replace(guide.settings, descriptions=described))
+            about["chat"] = _chat_settings(store, ledger, name, guide, spec)
         asked = numbers[:0] if slow else numbers
         advice = Advice.of(name, guide, store.words(asked), ledger.tagset)
         with store.transaction():
@@ -66,6 +71,18 @@ def add_guides(store: Store, ledger: Ledger, guides: Opened) -> None:
             counts = f"{len(advice.answered):,} of the {len(numbers):,}"
             log.warning("%s has tags for %s sentences.", name, counts)
         if isinstance(guide, ChatModel):
-            log.warning(
-                "Nothing is sent until sentences are chosen. %s", guide.terms(examples=True)
-            )
+            now = ledger.updated(store)
+            if member := Panel().updated(store, now).named(name):
+                terms = chat_of(store, now, member).terms(examples=True)
+                log.warning("Nothing is sent until sentences are chosen. %s", terms)
+
+
+def _chat_settings(
+    store: Store, ledger: Ledger, name: str, chat: ChatModel, spec: str | None
+) -> dict[str, object]:
+    """A chat model that is given again keeps the options that are not named."""
+    described = {ledger.labels.keys[x]: text for x, text in chat.settings.descriptions.items()}
+    settings = asdict(replace(chat.settings, descriptions=described))
+    if spec and (namesake := Panel().updated(store, ledger).named(name)):
+        return {**namesake.about["chat"], **{key: settings[key] for key in options_in(spec)}}
+    return settings

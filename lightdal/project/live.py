@@ -31,6 +31,8 @@ AMONG = 4000
 AHEAD = Budget(8)
 RECENT = 8
 SECONDS_BETWEEN_LOOKS, SECONDS_BETWEEN_SAVES = 1.0, 60.0
+FIRST_PAUSE = 15.0
+"""Seconds for which guides are left alone after a failure. It doubles with each further one."""
 SECONDS_TO_GIVE_WAY = 0.15
 """After an answer, the person's next sentence has the processor first."""
 
@@ -58,7 +60,7 @@ class Live:
         self._queue: Ints = np.empty(0, np.int64)
         self._encoder: subprocess.Popen[bytes] | None = None
         self._saved_at = time.monotonic()
-        self._consulting = True
+        self._pause, self._paused_until = 0.0, 0.0
         jobs = self._renew_queue, self._renew_snapshot, self._consult
         self._wakers = [threading.Event() for _ in jobs]
         self._threads = [
@@ -162,13 +164,16 @@ class Live:
         self._quick = model, quick
 
     def _consult(self, model: Model) -> None:
-        """Slow guides keep a few sentences ahead of the person, until one of them fails."""
-        if model.panel and self._consulting and self._quick and self._quick[0].basis == model.basis:
+        """Slow guides keep a few sentences ahead of the person."""
+        due = time.monotonic() >= self._paused_until
+        if model.panel and due and self._quick and self._quick[0].basis == model.basis:
             taken, ranker = Desk(model.ledger, holds_in(model.store)).taken, Chooser("ranker")
             rank = partial(
                 ranker.choose, model, self._quick[1], turn=model.ledger.last, among=AMONG
             )
-            self._consulting = ask_ahead(model, taken, AHEAD, rank, quiet=True)
+            worked = ask_ahead(model, taken, AHEAD, rank, quiet=True)
+            self._pause = 0.0 if worked else max(2 * self._pause, FIRST_PAUSE)
+            self._paused_until = time.monotonic() + self._pause
 
     def _renew_snapshot(self, model: Model) -> None:
         with self._training:

@@ -12,6 +12,7 @@ import numpy as np
 from lightdal.corpus import UNKNOWN, Bools, Ints, Packed, TagSet, offsets_of
 from lightdal.leaqi.guides.advice import Advice
 from lightdal.project.history import Event
+from lightdal.project.labelset import LabelSet
 from lightdal.project.ledger import Ledger
 from lightdal.project.store import Store, as_json
 
@@ -47,9 +48,26 @@ class Member:
     @property
     def about(self) -> Mapping[str, Any]:
         """`table` maps its labels to keys. `spec` opens it again, if that can be done safely. A
-        `slow` one may be asked a little at a time. `chat` has a chat model's settings.
+        `slow` one may be asked a little at a time. `chat` has a chat model's settings. One that
+        speaks in the project's labels has `keys`: those of the names at the time.
         """
         return self.event.detail["guide"]
+
+    def spellings(self, labels: LabelSet) -> dict[str, str]:
+        """The key for each name that it may use, if it has no labels of its own. A file goes on
+        using the names from before a rename, and a chat model is told today's.
+        """
+        if "chat" in self.about:
+            return labels.keys
+        then = self.about.get("keys", {})
+        return {labels.names[key]: key for key in then.values() if key in labels.names} | then
+
+    def descriptions(self, labels: LabelSet) -> dict[str, str]:
+        """What a chat model is told of the labels."""
+        if "chat" not in self.about:
+            return {}
+        by_key = {**self.about["chat"]["descriptions"], **labels.descriptions}
+        return {name: by_key[key] for name, key in labels.keys.items() if key in by_key}
 
     @property
     def requests_left(self) -> int:
@@ -88,6 +106,9 @@ class Panel:
     def progress(self) -> list[int]:
         return [int(each.asked.sum()) for each in self.members]
 
+    def named(self, name: str) -> Member | None:
+        return next((each for each in self.members if each.name == name), None)
+
     @property
     def advice(self) -> list[Advice]:
         return [each.advice for each in self.members]
@@ -118,6 +139,9 @@ def _name(event: Event) -> str | None:
 def _member(event: Event, rows: Sequence[Row], ledger: Ledger) -> Member:
     """Where it says nothing, the tags of its earlier namesakes stand. A chat model has whatever
     labels the project has, and is never asked what one of them was, even one that was undone.
+
+    But it lacks a label that was added after some of its replies. Once it is given again, those
+    replies are set aside and their sentences are unasked.
     """
     about, labels, lengths = event.detail["guide"], ledger.labels, ledger.text.lengths
     is_chat = "chat" in about
@@ -128,12 +152,22 @@ def _member(event: Event, rows: Sequence[Row], ledger: Ledger) -> Member:
     table = {old: key if key == "O" else labels.names.get(key) for old, key in keys.items()}
     said = Packed(np.full(lengths.sum(), UNKNOWN, np.int16), offsets_of(lengths))
     asked, counts = np.zeros(len(lengths), bool), Counter[str]()
-    for row in rows:
+    wanted = (
+        {labels.names[key] for key in about["table"] if key in labels.names} if is_chat else set()
+    )
+    for row in (row for row in rows if row.event in own):
+        counts.update(json.loads(row.counts))
         # Another process may have added text since the ledger was read.
-        if row.event in own and row.numbers.max(initial=0) < len(lengths):
-            recoding = [theirs.codes.get(tag, UNKNOWN) for tag in (*json.loads(row.tags), None)]
-            codes = np.array(recoding)[np.frombuffer(row.codes, "<i2")]
-            said.values[said.rows(row.numbers)[codes != UNKNOWN]] = codes[codes != UNKNOWN]
-            asked[row.numbers] |= is_chat or row.event == event.number
-            counts += json.loads(row.counts)
+        if not len(row.numbers) or row.numbers.max() >= len(lengths):
+            continue
+        tags = json.loads(row.tags)
+        if is_chat:
+            told = {labels.names.get(tag[2:]) for tag in tags}
+            if not wanted <= told:
+                continue
+            table = {key: name if name in told else None for key, name in table.items()}
+        recoding = [theirs.codes.get(tag, UNKNOWN) for tag in (*tags, None)]
+        codes = np.array(recoding)[np.frombuffer(row.codes, "<i2")]
+        said.values[said.rows(row.numbers)[codes != UNKNOWN]] = codes[codes != UNKNOWN]
+        asked[row.numbers] |= is_chat or row.event == event.number
     return Member(event, Advice(about["name"], said, theirs, ledger.tagset, table), asked, counts)

@@ -53,10 +53,19 @@ def save(model: Model, heads: Heads) -> None:
             save_model(folder, "tagger", FORMAT, settings, start.arrays() | weights_of(*heads))
         if isinstance(tagger := heads.delivered, Distilled):
             recipe = read_json(folder / "tagger.json", FORMAT)["recipe"]
-            save_guided(folder, recipe, tagger.teacher, model.panel.advice)
+            save_guided(folder, recipe, tagger.teacher, model.panel.advice, _notes(model))
         else:
             remove_guided(folder)
         write_json(folder / STAMP, _stamp(model))
+
+
+def _notes(model: Model) -> dict[str, dict[str, object]]:
+    """What `tag --guide` needs in order to hear each guide as the project did."""
+    labels = model.ledger.labels
+    return {
+        each.name: {"spellings": each.spellings(labels), "descriptions": each.descriptions(labels)}
+        for each in model.panel.members
+    }
 
 
 def _stamped(folder: Path) -> dict[str, object]:
@@ -68,8 +77,9 @@ def _stamped(folder: Path) -> dict[str, object]:
 
 def _stamp(model: Model) -> dict[str, object]:
     folder = model.store.folder / TAGGER
+    guided = [*(digest(folder / name) for name in GUIDED), _notes(model)] if model.panel else []
     return {
         "format": 1,
         "settings": [model.features.start.name, digest(folder / "tagger.json")],
         "weights": [model.identity, digest(folder / "tagger.safetensors")],
-    } | ({"guided": [digest(folder / name) for name in GUIDED]} if model.panel else {})
+    } | ({"guided": guided} if guided else {})

@@ -1,4 +1,5 @@
 import json
+import socket
 import sys
 
 import pytest
@@ -32,6 +33,7 @@ def asked(server, *texts, options="", answers=()):
         ("Oslo , oslo", ["OSLO=location"], "B-LOC O B-LOC", 0),
         ("St . Ives", ["St. Ives=LOC"], "B-LOC I-LOC I-LOC", 0),
         ("Osloites ran", ["Oslo=LOC", "Bergen=LOC", "=PER"], "O O", 3),
+        ("May told us the US may go", ["US=LOC", "May=PER"], "B-PER O O O B-LOC O O", 0),
         ("in May", ["May=DATE"], "O ?", 0),
     ],
 )
@@ -73,16 +75,51 @@ def test_the_prompt_has_labels_descriptions_and_the_most_similar_answers(chat_se
         ('{"entities": {}}', "malformed"),
         ("[" * 100_000, "malformed"),
         (None, "malformed"),
-        (lambda handler: handler.send(200, "<html>"), "malformed"),
-        (lambda handler: handler.send(200, '{"choices": []}'), "malformed"),
         (lambda handler: handler.complete(OSLO, "length"), "cut off"),
     ],
-    ids=range(8),
+    ids=range(6),
 )
 def test_a_bad_reply_is_an_abstention_and_is_not_paid_for_twice(reply, outcome, chat_server):
     chat_server.script = lambda text: reply
     assert asked(chat_server, "to Oslo") == (["? ?"], {"requests": 1, outcome: 1})
     assert asked(chat_server, "to Oslo") == (["? ?"], {})
+
+
+@pytest.mark.parametrize("body", ["<html>", '{"choices": []}', '{"error": {"code": 502}}'])
+def test_what_is_no_reply_has_failed_and_is_asked_again(body, chat_server):
+    chat_server.script = lambda text: lambda handler: handler.send(200, body)
+    assert asked(chat_server, "Oslo", *"abcdefghij")[1] == {"requests": 5, "failed": 5}
+    chat_server.script = lambda text: OSLO
+    assert asked(chat_server, "Oslo")[0] == ["B-LOC"]
+
+
+def test_malformed_replies_end_the_asking_too(chat_server):
+    chat_server.script = lambda text: "Gladly!"
+    assert asked(chat_server, *"abcdefghij")[1] == {"requests": 5, "malformed": 5}
+
+
+@pytest.mark.parametrize("key", ["sk-made-up\u200b", "sk-made-up\n"])
+def test_a_key_that_cannot_be_sent_is_refused(key, chat_server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    with pytest.raises(InputError, match="OPENAI_API_KEY has a space or"):
+        asked(chat_server, "Oslo")
+
+
+def test_a_refused_connection_is_not_charged(chat_server):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        chat = open_guide(f"llm:m@http://127.0.0.1:{deaf.getsockname()[1]}/v1,retries=0", TAGSET)
+        chat.ask(list(map(sentence, "abcdefgh")))
+    assert (chat.counts["requests"], chat.counts["failed"]) == (0, 5)
+
+
+def test_a_local_model_is_not_asked_through_a_proxy(chat_server, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        assert asked(chat_server, "a")[1] == {"requests": 1, "answered": 1}
 
 
 def test_a_rate_limit_is_waited_out(chat_server):
@@ -112,6 +149,7 @@ def test_the_cap_is_shown_first_and_kept_and_the_key_is_not(chat_server, tmp_pat
     assert (tags, chat_server.asked) == (["B-LOC", "B-LOC", "O", "?"], ["Oslo", "a"])
     assert "is 2 requests" in shown[0]
     assert "127.0.0.1" in shown[0]
+    assert "The key in OPENAI_API_KEY goes with it" in shown[0]
     assert chat_server.requests[0]["authorization"] == "Bearer sk-only-for-tests"
     stored = [path.read_text() for path in tmp_path.rglob("*.json")]
     assert len(stored) == 2

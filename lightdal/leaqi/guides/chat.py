@@ -2,10 +2,11 @@
 
 import logging
 import os
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 FORMAT = 1
+REPLIES = "replies"
 FAILURES_IN_A_ROW = 5
 REPLY_TOKENS, REPLY_TOKENS_PER_WORD = 1024, 16
 """The first leaves room for a model that reasons before it answers."""
@@ -74,16 +76,17 @@ class Reply(NamedTuple):
 
 
 class ChatModel:
-    """`suggest` only reads the replies stored in `folder`. `ask` is what sends text away.
+    """`suggest` only reads the replies stored in `folder` and `others`. `ask` sends text away.
 
     A reply is kept by its sentence and labels, whatever examples came with it, so none is paid
     for twice. A request that failed gave no reply, and may be made again later.
     """
 
-    def __init__(self, settings: ChatSettings, tagset: TagSet, folder: Path) -> None:
+    def __init__(self, settings: ChatSettings, tagset: TagSet, folder: Path, *others: Path) -> None:
         if tagset.scheme == "plain":
             raise InputError("the guide llm finds entities, and these tags are not entity tags")
         self.settings, self.labels, self.folder = settings, tagset.labels, folder
+        self._folders = folder, *others
         self.instructions = prompts.instructions(self.labels, settings.descriptions)
         self._key = fingerprint([settings.model, settings.url, self.instructions])
         self.counts = Counter[str]()  # Of `OUTCOMES`, and of the `requests` made.
@@ -101,6 +104,7 @@ class ChatModel:
         answers: Sequence[Sentence] = (),
         *,
         quiet: bool = False,
+        after_round: Callable[[], None] = lambda: None,
     ) -> None:
         """About those with no reply yet, in this order, as far as the cap goes.
 
@@ -126,13 +130,19 @@ class ChatModel:
                 for sentence, reply in zip(batch, workers.map(request, batch), strict=True):
                     if isinstance(reply, Exception):
                         self.counts["failed"] += 1
+                        self.counts["requests"] -= _never_sent(reply)
                         failures, cause = failures + 1, _cause(reply)
                     else:
-                        failures = 0
-                        self.counts += self._read(sentence.tokens, reply)[1]
+                        outcome = self._read(sentence.tokens, reply)[1]
+                        self.counts += outcome
+                        failures = failures + 1 if outcome["malformed"] else 0
+                        cause = "The reply is not the JSON that was asked for"
+                after_round()
                 step(len(batch))
                 if failures >= min(FAILURES_IN_A_ROW, len(wanted)):
-                    log.warning("No more is asked after %d failures in a row. %s", failures, cause)
+                    log.warning(
+                        "No more is asked for now. Failures in a row: %d. %s.", failures, cause
+                    )
                     break
         if not quiet:
             log.info("%s", summary(self.settings.model, self.counts))
@@ -150,12 +160,16 @@ class ChatModel:
         """What the user must know before any request is made."""
         settings = self.settings
         local = urlsplit(settings.url).hostname in LOCAL
-        shown = f", with up to {settings.examples} answered sentences," * examples
+        count = settings.examples * examples
+        shown = f", with up to {count} answered sentence{'s' * (count > 1)}," * bool(count)
+        key = " The key in OPENAI_API_KEY goes with it" * bool(os.environ.get("OPENAI_API_KEY"))
+        if key:
+            key += "." if local or settings.url.startswith("https") else ", unencrypted."
         return (
             f"The cap for {settings.model} is {settings.requests:,} requests, of which "
             f"{self.counts['requests']:,} are made (the option requests=N sets it). Each "
             f"sends a sentence, the labels and their descriptions{shown} to {settings.url}, "
-            f"which is {'on this machine' if local else 'not on this machine'}."
+            f"which is {'on this machine' if local else 'not on this machine'}.{key}"
         )
 
     def _request(
@@ -180,8 +194,9 @@ class ChatModel:
         except openai.OpenAIError as error:
             return error
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            reply = Reply("", "malformed")  # The client passes on whatever a server sends.
-        write_json(self._path(sentence.tokens), {"format": FORMAT, **reply._asdict()})
+            # The client passes on whatever a server sends, such as an error with status 200.
+            return ValueError("what it sent is no chat completion")
+        write_json(self.folder / self._file(sentence.tokens), {"format": FORMAT, **reply._asdict()})
         return reply
 
     def _read(self, words: Sequence[str], reply: Reply | None) -> tuple[Suggestion, Counter[str]]:
@@ -196,14 +211,14 @@ class ChatModel:
         return tags, Counter(answered=1, dropped=dropped)
 
     def _stored(self, words: Sequence[str]) -> Reply | None:
-        try:
-            fields = read_json(self._path(words), FORMAT)
-            return Reply(fields["content"], fields["finish"])
-        except (InputError, KeyError):
-            return None
+        for folder in self._folders:
+            with suppress(InputError, KeyError):
+                fields = read_json(folder / self._file(words), FORMAT)
+                return Reply(fields["content"], fields["finish"])
+        return None
 
-    def _path(self, words: Sequence[str]) -> Path:
-        return self.folder / f"{fingerprint([self._key, list(words)])}.json"
+    def _file(self, words: Sequence[str]) -> str:
+        return f"{fingerprint([self._key, list(words)])}.json"
 
 
 def summary(model: str, counts: Mapping[str, int]) -> str:
@@ -221,12 +236,27 @@ def require_client() -> None:
 def _client(settings: ChatSettings) -> "OpenAI":
     """Local servers want no key, but the client insists on one."""
     require_client()
-    from openai import OpenAI
+    from openai import DefaultHttpxClient, OpenAI
 
     key = os.environ.get("OPENAI_API_KEY") or "none"
+    if not re.fullmatch("[!-~]+", key):
+        raise InputError(
+            "the key in OPENAI_API_KEY has a space or a character that is not plain ASCII, "
+            "perhaps an invisible one: set it again"
+        )
+    local = urlsplit(settings.url).hostname in LOCAL
     return OpenAI(
-        base_url=settings.url, api_key=key, timeout=settings.timeout, max_retries=settings.retries
+        base_url=settings.url,
+        api_key=key,
+        timeout=settings.timeout,
+        max_retries=settings.retries,
+        http_client=DefaultHttpxClient(trust_env=not local),  # No proxy gets what is to stay here.
     )
+
+
+def _never_sent(error: Exception) -> bool:
+    """The cause is an error of the client's own HTTP library, which we do not import."""
+    return type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout")
 
 
 def _cause(error: Exception) -> str:

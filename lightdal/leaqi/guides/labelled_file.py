@@ -85,10 +85,11 @@ class LabelledFile(Foreign):
 def open_labelled_file(path: str, options: Options, renames: Mapping[str, str]) -> LabelledFile:
     """Predictions and unchecked suggestions count here, since that is what a guide's tags are."""
     try:
-        guide = LabelledFile(open_corpus(path, replace(options, predictions=True)), renames)
+        sentences = list(open_corpus(path, replace(options, predictions=True)))
+        guide = LabelledFile(sentences, renames)
     except InputError as error:
         hint = " A guide's own options follow its path, as in file:PATH,--tag-field=2."
         raise InputError(f"the guide's file: {error}{hint * ('--' in str(error))}") from None
-    if not guide.tagset.labels:
+    if not any(tag for sentence in sentences for tag in sentence.tags or ()):
         raise InputError(f"the guide's file {path} has no labels")
     return guide

@@ -13,7 +13,7 @@ from lightdal.corpus.options import Options
 from lightdal.encoders import Words
 from lightdal.errors import InputError, require_choice
 from lightdal.leaqi.guides.base import FunctionGuide, Guide, Suggestion
-from lightdal.leaqi.guides.chat import ChatModel, ChatSettings, require_client
+from lightdal.leaqi.guides.chat import REPLIES, ChatModel, ChatSettings, require_client
 from lightdal.leaqi.guides.dictionary import open_dictionary
 from lightdal.leaqi.guides.files import located, numbered_lines, opened
 from lightdal.leaqi.guides.gazetteer import Gazetteer, open_gazetteer
@@ -99,7 +99,7 @@ def open_guide(
         case "hf":
             return PublicModel(*_with_pairs(rest))
         case "llm":
-            return ChatModel(chat_settings(rest, tagset), tagset, cache_folder() / "replies")
+            return ChatModel(chat_settings(rest, tagset), tagset, cache_folder() / REPLIES)
         case _:
             return open_guide(_imported(rest), tagset, pool, reread)
 
@@ -111,9 +111,19 @@ def lasting_form(guide: GuideLike, tagset: TagSet) -> str | None:
     kind, rest = _parts(os.fspath(guide), tagset)
     if kind in ("python", "column", "keyphrases"):
         return None
+    if kind == "dictionary":
+        return f"{kind}:{','.join(map(_absolute, rest.split(',', 1)))}"
     first = _with_pairs(rest)[0]
-    path = on_disk(first)
-    return f"{kind}:{path.resolve() if path else first}{rest.removeprefix(first)}"
+    return f"{kind}:{_absolute(first)}{rest.removeprefix(first)}"
+
+
+def options_in(name: str) -> set[str]:
+    """Those that a guide's name sets."""
+    return set(_with_pairs(name.partition(":")[2])[1])
+
+
+def _absolute(name: str) -> str:
+    return str(path.resolve()) if (path := on_disk(name)) else name
 
 
 def _parts(name: str, tagset: TagSet) -> tuple[str, str]:
@@ -134,8 +144,14 @@ def _kind_of(path: str, tagset: TagSet) -> str:
 
 
 def _with_pairs(text: str) -> tuple[str, dict[str, str]]:
-    """`A,B=C,D=E`. A comma that no `=` follows belongs to what comes before it."""
-    first, *pairs = [text] if on_disk(text) else re.split(r",(?=[^,=/]+=)", text)
+    """`A,B=C,D=E`. A comma that no `=` follows belongs to what comes before it. So does one that
+    a slash follows first, unless `A` is a whole path already.
+    """
+    first, *pairs = re.split(r",(?=[^,=]+=)", text)
+    if on_disk(text):
+        first, pairs = text, []
+    elif not on_disk(first):
+        first, *pairs = re.split(r",(?=[^,=/]+=)", text)
     return first, {k.strip(): v.strip() for k, _, v in (pair.partition("=") for pair in pairs)}
 
 
@@ -162,7 +178,7 @@ def chat_settings(text: str, tagset: TagSet) -> ChatSettings:
             options[name] = NUMBERS[name](value)
         except ValueError:
             raise InputError(f"{name}={value}: expected a number, such as {name}=5") from None
-    return ChatSettings(model, f"http{url}", **options)
+    return ChatSettings(model, f"http{url}".rstrip("/"), **options)
 
 
 def _descriptions(path: str, tagset: TagSet) -> dict[str, str]:

@@ -76,30 +76,33 @@ def placed(
 ) -> tuple[list[str | None], int]:
     """Tags, and how many names were dropped as not being whole words of the text.
 
-    Spaces and case do not count. Longer names go first. A name that is quoted several times takes
-    its occurrences in turn, and the last quotation takes the rest. On one whose label is not ours,
-    the guide abstains.
+    Spaces do not count, and case counts only if the text has the name exactly as quoted. Longer
+    names go first. A name that is quoted several times takes its occurrences in turn, and the last
+    quotation takes the rest. On one whose label is not ours, the guide abstains.
     """
-    parts = [squeezed(word).casefold() for word in words]
-    text, edges = "".join(parts), list(accumulate(map(len, parts), initial=0))
-    word_at = {edge: word for word, edge in enumerate(edges)}
+    exact = [squeezed(word) for word in words]
+    folded = [part.casefold() for part in exact]
     quoted = defaultdict(list)
     for name, label in names:
-        quoted[squeezed(name).casefold()].append(renamed([label], labels)[0])
+        places = _places(squeezed(name), exact) or _places(squeezed(name).casefold(), folded)
+        quoted[places].append(renamed([label], labels)[0])
     tags: list[str | None] = ["O"] * len(words)
-    dropped = 0
-    for name in sorted(quoted, key=len, reverse=True):
-        starts = [
-            e for e in edges if name and text.startswith(name, e) and e + len(name) in word_at
-        ]
-        dropped += 0 if starts else len(quoted[name])
-        for start in starts:
-            first, last = word_at[start], word_at[start + len(name)]
+    dropped = len(quoted.pop((), ()))
+    for places in sorted(quoted, key=lambda x: (-len("".join(folded[slice(*x[0])])), len(x))):
+        for first, last in places:
             if set(tags[first:last]) == {"O"}:
-                label = quoted[name].pop(0) if len(quoted[name]) > 1 else quoted[name][0]
+                label = quoted[places].pop(0) if len(quoted[places]) > 1 else quoted[places][0]
                 run = [f"B-{label}", *[f"I-{label}"] * (last - first - 1)]
                 tags[first:last] = run if label in labels else [None] * len(run)
     return tags, dropped
+
+
+def _places(name: str, parts: Sequence[str]) -> tuple[tuple[int, int], ...]:
+    """The runs of whole words that spell it."""
+    text, edges = "".join(parts), list(accumulate(map(len, parts), initial=0))
+    word_at = {edge: word for word, edge in enumerate(edges)}
+    starts = (e for e in word_at if name and text.startswith(name, e) and e + len(name) in word_at)
+    return tuple((word_at[start], word_at[start + len(name)]) for start in starts)
 
 
 class Examples:
