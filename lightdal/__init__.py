@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from lightdal.corpus import read_corpus as read_corpus
     from lightdal.crf.module import CRF as CRF
     from lightdal.errors import InputError as InputError
+    from lightdal.guided.saved import load_guided as load_guided
     from lightdal.jobs.simulation import simulate as simulate
     from lightdal.jobs.training import train as train
     from lightdal.metrics.span_f1 import SpanF1 as SpanF1
@@ -44,6 +45,7 @@ _HOMES = {
     "TaggerModule": "modules.tagger",
     "TransferDataModule": "modules.data",
     "Workspace": "project",
+    "load_guided": "guided.saved",
     "load_tagger": "taggers",
     "read_corpus": "corpus",
     "simulate": "jobs.simulation",

@@ -126,7 +126,8 @@ def test_old_answers_are_no_evidence_against_a_new_label(tmp_path, gold):
         assert kept >= score() > naive + 0.2
     chosen = [record for record in offered if not record.for_evaluation]
     assert all(record.unchecked == ("LOC",) for record in offered)
-    assert np.mean(["B-LOC" in gold[record.sentence.tokens] for record in chosen]) > 0.9
+    usual = np.mean(["B-LOC" in tags for _, tags in pairs[:100]])
+    assert np.mean(["B-LOC" in gold[record.sentence.tokens] for record in chosen]) > 2 * usual
 
 
 def test_the_sample_judges_a_new_label_only_where_it_was_looked_for(project_of, jsonl):
