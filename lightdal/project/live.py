@@ -139,9 +139,7 @@ class Live:
             started = time.monotonic()
             try:
                 renew(self.model())
-            except (
-                Exception
-            ) as error:  # The same work fails in front of the person, if they need it.
+            except Exception as error:  # If the person needs this work, it fails again there.
                 if complained != (complained := str(error)):
                     log.warning("Work in the background failed: %s", error)
             self._closing.wait(time.monotonic() - started)

@@ -124,7 +124,7 @@ def test_kills_lose_no_acknowledged_label(gold, answers, run, tmp_path, monkeypa
         "init": (["init", copy, "--texts", more, "--labels", "A", "--encoder=hashed"], " has "),
         "submit": (["submit", copy, answers(31, 71)], None),
     }
-    rng, seconds, finished, outcomes = random.Random(0), {}, {}, Counter()
+    rng, seconds, edge, finished, outcomes = random.Random(0), {}, {}, {}, Counter()
     while outcomes.total() < KILLS:
         name = list(commands)[outcomes.total() % len(commands)]
         (arguments, acknowledgement), source = commands[name], project.folder
@@ -132,18 +132,18 @@ def test_kills_lose_no_acknowledged_label(gold, answers, run, tmp_path, monkeypa
         out.unlink(missing_ok=True)
         if name != "init":
             shutil.copytree(tmp_path / "old/project" if name == "migration" else source, copy)
-        # The first run of each is left alone, to see what it does and how long it takes.
-        delay = (
-            rng.uniform(0, seconds[name]) * rng.choice([1, rng.random()])
-            if name in seconds
-            else None
-        )
-        said, code, took = run(arguments, delay)
+        # The first run of each is left alone, to see what it does and how long it takes. Then half
+        # of the kills close in on the moment at which it commits, and half come at any time.
+        aimed = rng.random() < 0.5
+        if name in seconds:
+            delay = edge[name] * rng.uniform(0.9, 1.1) if aimed else rng.uniform(0, seconds[name])
+        said, code, took = run(arguments, delay if name in seconds else None)
         assert code <= 0, said
+        late = not code or (acknowledgement or "kept") in said
+        edge[name] = edge.get(name, took) * ((0.85 if late else 1.1) if aimed else 1)
         if not code:
             finished.setdefault(name, (contents(copy), out.exists() and out.read_bytes()))
-            seconds.setdefault(name, took)
-            seconds[name] *= 0.9
+            seconds[name] = took
             continue
         after, written = finished[name]
         if name == "init" and not (copy / "tagger/stamp.json").exists():
@@ -157,7 +157,7 @@ def test_kills_lose_no_acknowledged_label(gold, answers, run, tmp_path, monkeypa
         if out.exists() or (name == "select" and now == after):
             assert len(read_corpus(out)) == len(written.splitlines())
         sound(Project(copy))
-        outcomes[name, "as before" if now == before else "changed"] += 1
+        outcomes[name, "after it said so" if late else "before"] += 1
     print(*(f"{n:4} {name}: {how}" for (name, how), n in sorted(outcomes.items())), sep="\n")
 
 
