@@ -54,8 +54,8 @@ def teach(
     lesson = plan.lesson()
     lesson.notes = [*notes, *lesson.notes, *[f"it needs --force, since {alarm}"] * bool(alarm)]
     report(lesson, dry_run=dry_run)
-    rows = (claims[-1] for claims in plan.hearing.authors.claims.values())
-    anonymous = not any(c.exported or c.review or plan.hearing.authors.of(c) for c in rows)
+    last = (claims[-1] for claims in plan.hearing.authors.claims.values())
+    anonymous = not any(c.exported or c.review or plan.hearing.authors.of(c) for c in last)
     if lesson.corrections and anonymous and not (dry_run or plan.hearing.authors.unmarked_review):
         log.info("If the file is another person's work, undo this and teach it with --annotator.")
     after = replace(model, ledger=plan.after) if dry_run else space.renew()

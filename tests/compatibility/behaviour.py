@@ -91,6 +91,14 @@ def project():
     return found | {"chosen_twice": again, "added_if_unread": unread, "added_if_read": read}
 
 
+def guided():
+    """A project with a guide, and its tagger that keeps the guide."""
+    kept = lightdal.load_guided("guided/tagger", "gazetteer:names.tsv")
+    tags = joined([sentence.tags for sentence in kept.tag(read_corpus("text").train[:8])])
+    guides = Project("guided").status()["guides"]
+    return {"tags": tags, "guides": list(guides), "status": counts(Project("guided"))}
+
+
 def counts(project):
     status = project.status()
     exact = {name: x for name, x in status.items() if isinstance(x, int)}
@@ -199,6 +207,7 @@ CHECKS = {
     "policy": partial(policy, "policy"),
     "ranker": partial(ranker, "ranker"),
     "project": project,
+    "guided": guided,
     "sentences.json": partial(results, "sentences.json"),
     "tokens.json": partial(results, "tokens.json"),
     "TaggerModule": tagger_checkpoint,

@@ -26,6 +26,7 @@ from lightdal import DifferenceModule, Project, Sentence, TaggerModule, read_cor
 from lightdal.cli import main
 from lightdal.corpus import sample, write_corpus
 from lightdal.encoders import detail
+from lightdal.leaqi import open_gazetteer
 from lightdal.project import Workspace
 
 from . import behaviour
@@ -157,6 +158,14 @@ def make_project():
     assert all(map(project.status().get, kinds)), project.status()
 
 
+def make_guided():
+    sentences = read_corpus("text").train
+    guide = open_gazetteer("names.tsv", ["PER", "LOC", "ORG", "MISC"])  # A path would be stored.
+    options = {"source_tagger": "crf", "guide": guide, "evaluation": 6}
+    with Workspace(Project.init("guided", sentences, "PER,LOC,ORG,MISC", **options)) as space:
+        space.submit(sentences[:24])
+
+
 def make_all():
     detail.UPPER, detail.LOWER, detail.LANDMARKS = 12, 6, 8  # So that the archive is small.
     make_text()
@@ -176,6 +185,7 @@ def make_all():
     train("text", "good", source_tagger="crf")
     train(behaviour.TEXT, "best", source_tagger="fine-tuned", effort="best")
     make_project()
+    make_guided()
 
 
 def run():

@@ -19,6 +19,7 @@ import yaml
 
 from lightdal import cli
 from lightdal.corpus import FORMATS, catalogue, sample
+from lightdal.guided.saved import GuidedTagger
 from lightdal.jobs.simulation import STRATEGIES
 from lightdal.metrics import Summary, TypeScore
 from lightdal.project import Lesson
@@ -39,6 +40,7 @@ SPECIAL_METHODS = ("__init__", "__len__", "__iter__", "__getitem__")
 
 RETURNED = {
     "lightdal.load_tagger()": TextTagger,
+    "lightdal.load_guided()": GuidedTagger,
     "lightdal.Project.teach()": Lesson,
     "lightdal.Workspace.next_batch()[]": Offer,
     "lightdal.Workspace.search()[]": Hit,
@@ -63,6 +65,7 @@ ONLY = {
     "TaggerModule": "__init__ forward save_tagger",
     "TransferDataModule": "__init__",
     "Workspace": "__init__ close next_batch submit undo history search status",
+    "GuidedTagger": "labels tag",
     "Offer": "sentence reason source",
     "Hit": "sentence start end",
     "Change": "id kind time annotator summary undone",

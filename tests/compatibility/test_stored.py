@@ -22,6 +22,7 @@ CHECKPOINTS = [name for name in behaviour.CHECKS if name.endswith("Module")]
 FORMATS = {
     "project": ("project.store", "project/project.db"),
     "crf": ("taggers.text", "crf/tagger.json"),
+    "guided": ("guided.saved", "guided/tagger/guided.json"),
     "policy": ("pal.policy", "policy/policy.json"),
     "ranker": ("ranker.scorer", "ranker/ranker.json"),
     "sentences.json": ("active.results", "sentences.json"),
