@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -50,8 +51,9 @@ class Live:
     Suggestions come from the last snapshot, nudged by the answers that it has not seen.
     """
 
-    def __init__(self, model: Callable[[], Model], chooser: Chooser) -> None:
-        self.model, self.chooser = model, chooser
+    def __init__(self, newest: Callable[[], Model], chooser: Chooser) -> None:
+        self.newest, self.chooser = newest, chooser
+        self._steady: Model | None = None
         self._closing, self._training = threading.Event(), threading.Lock()
         self._choosing = threading.Lock()
         self._snapshot: Snapshot | None = None
@@ -69,6 +71,17 @@ class Live:
         ]
         for thread in self._threads:
             thread.start()
+
+    def model(self) -> Model:
+        """The newest, except that features which were fitted anew wait for a tagger of theirs."""
+        model, steady, snapshot = self.newest(), self._steady, self._snapshot
+        trained = snapshot and snapshot.model.features.start
+        refitted = steady and steady.features.start is trained is not model.features.start
+        if steady and refitted and model.ledger.text is steady.ledger.text:
+            same = (model.ledger, model.panel) == (steady.ledger, steady.panel)
+            model = steady if same else replace(model, features=steady.features)
+        self._steady = model
+        return model
 
     def wake(self) -> None:
         for waker in self._wakers:
@@ -173,10 +186,12 @@ class Live:
             self._pause = 0.0 if worked else max(2 * self._pause, FIRST_PAUSE)
             self._paused_until = time.monotonic() + self._pause
 
-    def _renew_snapshot(self, model: Model) -> None:
+    def _renew_snapshot(self, _: Model) -> None:
         with self._training:
-            if self._snapshot is None or self._snapshot.model.ledger is not model.ledger:
+            model, last = self.newest(), self._snapshot and self._snapshot.model
+            if not last or last.ledger is not model.ledger or last.basis != model.basis:
                 self._snapshot = self._trained(model)
+            assert self._snapshot
             heads = self._snapshot.heads
         if time.monotonic() > self._saved_at + SECONDS_BETWEEN_SAVES:
             self._saved_at = time.monotonic()

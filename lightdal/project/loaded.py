@@ -33,7 +33,7 @@ class Loaded:
         self.choosing, self._changed, self._is_live = threading.Lock(), False, live
         if live:
             announce(self.store, self.ledger, self.panel(self.ledger))
-        self.live = Live(self.model, Chooser()) if live else None
+        self.live = Live(self._newest, Chooser()) if live else None
 
     def __enter__(self) -> Self:
         return self
@@ -70,12 +70,15 @@ class Loaded:
         return self.encoding.share(self.ledger)
 
     def model(self) -> Model:
+        return self.live.model() if self.live else self._newest()
+
+    def _newest(self) -> Model:
         """All the text is encoded first, unless the last was added with the wish not to wait."""
         ledger = self.ledger
         waits = [*ledger.in_force("init", "add")][-1].detail["wait"] and not self._is_live
         features = self.encoding.features(ledger, math.inf if waits else FIRST_WORDS)
         if len(features.lengths) != len((ledger := self.ledger).text.lengths):
-            return self.model()  # Text was added meanwhile.
+            return self._newest()  # Text was added meanwhile.
         panel, model = self.panel(ledger), self._model
         if not model or (model.ledger, model.features, model.panel) != (ledger, features, panel):
             model = self._model = Model(ledger, features, self._practice, panel)
@@ -98,10 +101,10 @@ class Loaded:
     def save_tagger(self) -> Model:
         """Bring the folder's tagger up to date."""
         self.leave_tagger()
-        if not saved_heads(model := self.model()):
+        if not saved_heads(model := self._newest()):
             self.heads(model)  # Not under the lock, which others may be waiting for.
             with write_lock(self.folder):
-                if not saved_heads(model := self.model()):
+                if not saved_heads(model := self._newest()):
                     save(model, self.heads(model))
         return model
 

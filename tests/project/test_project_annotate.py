@@ -141,7 +141,12 @@ def test_a_question_can_take_in_more_words_and_the_rest_can_be_waved_through(one
     assert one.counts()["partly_labelled_sentences"] == 0
 
 
-def test_a_patient_expert_is_asked_about_few_words_and_gets_a_tagger(gold, tmp_path, exported):
+def test_a_patient_expert_is_asked_about_few_words_and_gets_a_tagger(
+    gold, tmp_path, exported, monkeypatch
+):
+    monkeypatch.setattr(
+        "lightdal.project.live.Live._repeat", lambda *_: None
+    )  # So that it repeats.
     names = [f"{name}\t{label}\n" for label, some in gazetteer("en").items() for name in some]
     (tmp_path / "names.tsv").write_text("".join(names), "utf-8")
     options = {"encoder": "hashed", "gazetteer": tmp_path / "names.tsv"}
@@ -161,6 +166,8 @@ def test_a_patient_expert_is_asked_about_few_words_and_gets_a_tagger(gold, tmp_p
             key = "o" if first == "O" else letters[first[2:]]
             sitting.press(key.upper() if first[0] == "I" else key)
             assert "does not fit" not in sitting.remark
+            if sitting.saved % 25 == 0:
+                space.live._renew_snapshot(space.model())
     rows, status = exported(project), project.status()
     for row in rows:
         triples = zip(row["tags"], row["origins"], gold[tuple(row["tokens"])], strict=True)

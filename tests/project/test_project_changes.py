@@ -330,6 +330,19 @@ def test_answers_about_text_that_is_not_encoded_yet_count(waiting, jsonl):
     assert status["f1"]["score"] > 0.4
 
 
+def test_a_person_does_not_wait_for_features_that_were_fitted_anew(waiting, monkeypatch):
+    monkeypatch.setattr("lightdal.project.live.Live._repeat", lambda *_: None)
+    project, texts = waiting
+    with Workspace(project, live=True) as space:
+        space.submit(texts[:5])
+        before = space.model()
+        space.tagger(before)
+        project.add()
+        assert space.model().features is before.features
+        space.live._renew_snapshot(before)
+        assert space.model().features.start is not before.features.start
+
+
 def test_a_live_workspace_encodes_the_rest_in_another_process(waiting):
     import time
 
