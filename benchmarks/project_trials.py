@@ -25,8 +25,8 @@ from lightdal.corpus import Packed, TagSet
 from lightdal.corpus.sentence import Tags, runs
 from lightdal.encoders import cached_views
 from lightdal.metrics import Scorer
-from lightdal.project.answering import with_span
-from lightdal.project.labelset import respelled
+from lightdal.project.record.answering import with_span
+from lightdal.project.record.labelset import respelled
 
 CORPORA = ("conll2002/nl", "conll2003/de", "conll2002/es")
 PLANTED, LISTED = 0.05, 0.075

@@ -17,10 +17,10 @@ from lightdal.corpus.synonyms import renamed
 from lightdal.encoders import Encoded, Encoder, cached_views
 from lightdal.encoders.detail import sampled
 from lightdal.errors import InputError, require_choice, require_count, require_range
-from lightdal.project.evaluation import BootstrapScore, Sample, judges
-from lightdal.project.folder import belongs_to_a_project, is_project
-from lightdal.project.model import Heads, Model
-from lightdal.project.offers import settled_tags
+from lightdal.project.learning.evaluation import BootstrapScore, Sample, judges
+from lightdal.project.learning.model import Heads, Model
+from lightdal.project.learning.offers import settled_tags
+from lightdal.project.record.folder import belongs_to_a_project, is_project
 from lightdal.project.workspace import Workspace
 from lightdal.storage import PathLike, output_folder
 from lightdal.taggers import TextTagger, load_tagger

@@ -6,14 +6,15 @@ import numpy as np
 
 from lightdal.active import Budget
 from lightdal.corpus import Bools, Ints
-from lightdal.project import consulting, holds
-from lightdal.project.batches import Desk
-from lightdal.project.choosing import Chooser
-from lightdal.project.encoding import FIRST_WORDS
-from lightdal.project.holds import Hold, holds_in
+from lightdal.project.learning import consulting
+from lightdal.project.learning.batches import Desk
+from lightdal.project.learning.choosing import Chooser
+from lightdal.project.learning.encoding import FIRST_WORDS
+from lightdal.project.learning.model import Model
+from lightdal.project.learning.offers import Offer, offers
 from lightdal.project.loaded import Loaded
-from lightdal.project.model import Model
-from lightdal.project.offers import Offer, offers
+from lightdal.project.record import holds
+from lightdal.project.record.holds import Hold, holds_in
 
 ENCODED_PER_CHOSEN = 10
 """While text is still to be encoded, so many words are ready for each that has been chosen."""

@@ -19,15 +19,17 @@ from lightdal.errors import InputError, require_count
 from lightdal.leaqi.guides.name_lists import read_name_lists
 from lightdal.leaqi.guides.named import Guides
 from lightdal.leaqi.guides.tagged import Reread
-from lightdal.project import creation, enlisting, holds, outputs
-from lightdal.project.answering import checked_annotator
-from lightdal.project.folder import is_project, require_free, unmake, write_lock
-from lightdal.project.history import counted
-from lightdal.project.labelset import checked_names
+from lightdal.project import creation
+from lightdal.project.exchange import outputs
+from lightdal.project.exchange.teaching import Lesson
+from lightdal.project.learning.offers import Offer
 from lightdal.project.migration import open_store
-from lightdal.project.offers import Offer
-from lightdal.project.teaching import Lesson
-from lightdal.project.texts import Texts
+from lightdal.project.record import enlisting, holds
+from lightdal.project.record.answering import checked_annotator
+from lightdal.project.record.folder import is_project, require_free, unmake, write_lock
+from lightdal.project.record.history import counted
+from lightdal.project.record.labelset import checked_names
+from lightdal.project.record.texts import Texts
 from lightdal.project.workspace import NothingNew, Workspace
 from lightdal.storage import PathLike
 

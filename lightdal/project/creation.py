@@ -10,16 +10,16 @@ from lightdal.active.task import Setup
 from lightdal.corpus import TagSet
 from lightdal.corpus.sentence import runs
 from lightdal.errors import InputError
-from lightdal.project.folder import LOCK, STORE, TAGGER, is_project, require_free, write_lock
-from lightdal.project.guides import add_gazetteer
-from lightdal.project.history import add_event
-from lightdal.project.labelset import fresh_keys
-from lightdal.project.ledger import Ledger
+from lightdal.project.learning.saved import STAMP
+from lightdal.project.learning.start import encoder_settings
 from lightdal.project.migration import open_store
-from lightdal.project.saved import STAMP
-from lightdal.project.start import encoder_settings
-from lightdal.project.store import HISTORY, Store
-from lightdal.project.texts import Texts, add_texts
+from lightdal.project.record.folder import LOCK, STORE, TAGGER, is_project, require_free, write_lock
+from lightdal.project.record.guides import add_gazetteer
+from lightdal.project.record.history import add_event
+from lightdal.project.record.labelset import fresh_keys
+from lightdal.project.record.ledger import Ledger
+from lightdal.project.record.store import HISTORY, Store
+from lightdal.project.record.texts import Texts, add_texts
 from lightdal.storage import PathLike, fingerprint, replacing
 from lightdal.taggers import CRFTagger
 from lightdal.taggers.text import SHIPPED, load_source, load_tagger, shared_labels

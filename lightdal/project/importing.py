@@ -8,15 +8,15 @@ from lightdal.corpus import read_rows
 from lightdal.corpus.notes import Notes
 from lightdal.corpus.options import Options
 from lightdal.errors import InputError
-from lightdal.project.authorship import Authorship
-from lightdal.project.claims import Reading
-from lightdal.project.folder import write_lock
-from lightdal.project.history import add_event, counted
-from lightdal.project.ledger import Ledger
+from lightdal.project.exchange.authorship import Authorship
+from lightdal.project.exchange.claims import Reading
+from lightdal.project.exchange.news import Hearing
+from lightdal.project.exchange.teaching import Import, Lesson, report
+from lightdal.project.learning.status import score_of
 from lightdal.project.loaded import Loaded
-from lightdal.project.news import Hearing
-from lightdal.project.status import score_of
-from lightdal.project.teaching import Import, Lesson, report
+from lightdal.project.record.folder import write_lock
+from lightdal.project.record.history import add_event, counted
+from lightdal.project.record.ledger import Ledger
 
 log = logging.getLogger(__name__)
 

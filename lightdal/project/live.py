@@ -14,15 +14,15 @@ import numpy as np
 
 from lightdal.active import Budget
 from lightdal.corpus import Bools, Ints
-from lightdal.project.batches import Desk
-from lightdal.project.choosing import Chooser
-from lightdal.project.consulting import ask_ahead
-from lightdal.project.history import root_of
-from lightdal.project.holds import holds_in
-from lightdal.project.model import Heads, Model
-from lightdal.project.offers import nudged
-from lightdal.project.review import likely_holders, unchecked_sample
-from lightdal.project.saved import save, saved_heads
+from lightdal.project.learning.batches import Desk
+from lightdal.project.learning.choosing import Chooser
+from lightdal.project.learning.consulting import ask_ahead
+from lightdal.project.learning.model import Heads, Model
+from lightdal.project.learning.offers import nudged
+from lightdal.project.learning.review import likely_holders, unchecked_sample
+from lightdal.project.learning.saved import save, saved_heads
+from lightdal.project.record.history import root_of
+from lightdal.project.record.holds import holds_in
 from lightdal.taggers import CRFTagger
 
 log = logging.getLogger(__name__)
@@ -210,7 +210,12 @@ class Live:
         if (text.active & (model.features.places < 0)).any() and (
             not process or not _busy(process)
         ):
-            program = [sys.executable, "-m", "lightdal.project.background", str(model.store.folder)]
+            program = [
+                sys.executable,
+                "-m",
+                "lightdal.project.learning.background",
+                str(model.store.folder),
+            ]
             # Not a session: Linux shares the processor among those equally, whatever their nice.
             self._encoder = subprocess.Popen(program, stdin=subprocess.PIPE, process_group=0)
 

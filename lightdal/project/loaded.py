@@ -6,16 +6,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
-from lightdal.project.choosing import Chooser
-from lightdal.project.consulting import announce
-from lightdal.project.encoding import FIRST_WORDS, Encoding
-from lightdal.project.folder import write_lock
-from lightdal.project.ledger import Ledger
+from lightdal.project.learning.choosing import Chooser
+from lightdal.project.learning.consulting import announce
+from lightdal.project.learning.encoding import FIRST_WORDS, Encoding
+from lightdal.project.learning.model import Heads, Model, Practice
+from lightdal.project.learning.saved import save, saved_heads
 from lightdal.project.live import Live
 from lightdal.project.migration import open_store
-from lightdal.project.model import Heads, Model, Practice
-from lightdal.project.panel import Panel
-from lightdal.project.saved import save, saved_heads
+from lightdal.project.record.folder import write_lock
+from lightdal.project.record.ledger import Ledger
+from lightdal.project.record.panel import Panel
 from lightdal.storage import PathLike
 from lightdal.taggers import CRFTagger
 

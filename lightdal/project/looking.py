@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from lightdal.project import review, status
-from lightdal.project.guide_scores import guides_of
+from lightdal.project.learning import review, status
+from lightdal.project.learning.guide_scores import guides_of
+from lightdal.project.learning.offers import suggestions
+from lightdal.project.learning.review import Record
+from lightdal.project.learning.suspects import Suspicion, suspicions
 from lightdal.project.loaded import Loaded
-from lightdal.project.offers import suggestions
-from lightdal.project.review import Record
-from lightdal.project.suspects import Suspicion, suspicions
 
 
 def quality(space: Loaded) -> dict[str, Any]:

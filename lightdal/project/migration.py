@@ -13,13 +13,13 @@ import numpy as np
 from lightdal.corpus import Packed, TagSet, offsets_of
 from lightdal.corpus.sentence import runs
 from lightdal.errors import InputError
-from lightdal.project import evaluation
-from lightdal.project.features import Files
-from lightdal.project.folder import BACKUP, STORE, require_project, write_lock
-from lightdal.project.history import counted
-from lightdal.project.shards import add_shards, shards_of
-from lightdal.project.start import Start
-from lightdal.project.store import APPLICATION, FORMAT, Store, as_json
+from lightdal.project.learning.features import Files
+from lightdal.project.learning.start import Start
+from lightdal.project.record.folder import BACKUP, STORE, require_project, write_lock
+from lightdal.project.record.history import counted
+from lightdal.project.record.sample import SIZE
+from lightdal.project.record.shards import add_shards, shards_of
+from lightdal.project.record.store import APPLICATION, FORMAT, Store, as_json
 from lightdal.storage import replacing
 
 log = logging.getLogger(__name__)
@@ -85,7 +85,7 @@ def _migrate(store: Store) -> None:
         add_shards(store, 0, words, shuffled=False)
         labels, sample, count = store.setting("labels"), store.setting("evaluation"), len(words)
         store.insert("sample", [(n, place / count) for place, n in enumerate(sample, 1)])
-        usual = len(sample) == min(evaluation.SIZE, count // 10)
+        usual = len(sample) == min(SIZE, count // 10)
         store.add_settings(sample_size=None if usual else len(sample))
         settings = {"keys": labels, "head": store.setting("head"), "words": NEVER_REFITTED}
         Start(settings, store.setting("weights"), store.setting("rich weights")).add_to(store)

@@ -20,10 +20,10 @@ from lightdal.corpus.formats.fields import OUR_ID
 from lightdal.corpus.limits import brief
 from lightdal.errors import InputError, require_count
 from lightdal.progress import track
+from lightdal.project.exchange.teaching import Lesson
 from lightdal.project.identity import identity
-from lightdal.project.offers import Offer
+from lightdal.project.learning.offers import Offer
 from lightdal.project.studio_client import MODEL, Json, Studio, connect
-from lightdal.project.teaching import Lesson
 from lightdal.project.workspace import Workspace
 from lightdal.storage import PathLike
 

@@ -12,33 +12,23 @@ from lightdal.active import Budget, Unit
 from lightdal.corpus import Sentence, split_text
 from lightdal.corpus.options import Options
 from lightdal.errors import InputError, require_count, require_range
-from lightdal.project import (
-    answering,
-    asking,
-    consulting,
-    enlisting,
-    holds,
-    importing,
-    looking,
-    outputs,
-    review,
-    search,
-    status,
-    undoing,
-)
-from lightdal.project.answering import Place, checked_annotator, number_of
-from lightdal.project.answers import Answer
-from lightdal.project.batches import Desk
-from lightdal.project.choosing import Chooser
-from lightdal.project.history import NO_CHANGES, Change, add_event, counted, root_of
-from lightdal.project.holds import Hold, holds_in
-from lightdal.project.ledger import Ledger
+from lightdal.project import asking, importing, looking
+from lightdal.project.exchange import outputs
+from lightdal.project.exchange.teaching import Lesson
+from lightdal.project.learning import consulting, review, search, status
+from lightdal.project.learning.batches import Desk
+from lightdal.project.learning.choosing import Chooser
+from lightdal.project.learning.offers import Offer, offers
+from lightdal.project.learning.review import Record
+from lightdal.project.learning.search import Hit
 from lightdal.project.loaded import Loaded
-from lightdal.project.offers import Offer, offers
-from lightdal.project.review import Record
-from lightdal.project.search import Hit
-from lightdal.project.teaching import Lesson
-from lightdal.project.texts import Texts, add_texts
+from lightdal.project.record import answering, enlisting, holds, undoing
+from lightdal.project.record.answering import Place, checked_annotator, number_of
+from lightdal.project.record.answers import Answer
+from lightdal.project.record.history import NO_CHANGES, Change, add_event, counted, root_of
+from lightdal.project.record.holds import Hold, holds_in
+from lightdal.project.record.ledger import Ledger
+from lightdal.project.record.texts import Texts, add_texts
 from lightdal.storage import PathLike
 
 LONGEST_NOTE = 2000

@@ -23,7 +23,7 @@ from lightdal.cli import main
 from lightdal.encoders import cached_features, cached_views
 from lightdal.pal.policy import load_policy
 from lightdal.project import Workspace
-from lightdal.project.guides import guide_tags
+from lightdal.project.record.guides import guide_tags
 from lightdal.ranker import load_ranker
 from lightdal.report import Results, curve_area, write_report
 

@@ -23,9 +23,9 @@ from lightdal.guided.saved import GuidedTagger
 from lightdal.jobs.simulation import STRATEGIES
 from lightdal.metrics import Summary, TypeScore
 from lightdal.project import Lesson
-from lightdal.project.history import Change
-from lightdal.project.offers import Offer
-from lightdal.project.search import Hit
+from lightdal.project.learning.offers import Offer
+from lightdal.project.learning.search import Hit
+from lightdal.project.record.history import Change
 from lightdal.report.statistics import Estimate
 from lightdal.taggers import TextTagger
 

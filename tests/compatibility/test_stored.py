@@ -20,7 +20,7 @@ STORED = Path(__file__).with_name("stored")
 VERSIONS = sorted(path.stem for path in STORED.glob("*.zip"))
 CHECKPOINTS = [name for name in behaviour.CHECKS if name.endswith("Module")]
 FORMATS = {
-    "project": ("project.store", "project/project.db"),
+    "project": ("project.record.store", "project/project.db"),
     "crf": ("taggers.text", "crf/tagger.json"),
     "guided": ("guided.saved", "guided/tagger/guided.json"),
     "policy": ("pal.policy", "policy/policy.json"),

@@ -13,7 +13,7 @@ from lightdal.corpus import FORMATS
 from lightdal.corpus.sample import generate
 from lightdal.encoders.hashed import HashedEncoder
 from lightdal.metrics import summarise
-from lightdal.project.labelset import respelled
+from lightdal.project.record.labelset import respelled
 
 ANNA, BO, CY = "Anna left Oslo on Monday.", "Bo left Rome on Friday.", "Cy left Acme on Sunday."
 
@@ -92,7 +92,7 @@ def test_the_stored_gazetteer_reaches_new_text_and_renamed_labels(project_of, tm
 
 
 def test_the_sample_stays_uniform_as_text_is_added():
-    from lightdal.project.evaluation import draw, share_for
+    from lightdal.project.record.sample import draw, share_for
 
     rng, counts = np.random.default_rng(0), np.zeros(60)
     for _ in range(3000):
@@ -300,7 +300,7 @@ def test_sentences_that_really_have_no_entities_do_not_stop(project, gold, jsonl
 def waiting(tmp_path, monkeypatch):
     """A project of a dozen small shards, none of them encoded."""
     monkeypatch.setattr("lightdal.encoders.detail.WORDS_PER_CHUNK", 250)
-    for module in "encoding", "loaded", "asking":
+    for module in "learning.encoding", "loaded", "asking":
         monkeypatch.setattr(f"lightdal.project.{module}.FIRST_WORDS", 500)
     pairs = {tuple(tokens): tags for tokens, tags in generate("en", "train")[:240]}
     texts = [Sentence(*pair) for pair in pairs.items()]

@@ -7,7 +7,7 @@ import pytest
 from lightdal import InputError, Sentence, load_tagger
 from lightdal.cli import main
 from lightdal.project import Project
-from lightdal.project.features import Files
+from lightdal.project.learning.features import Files
 
 TEXT = "Anna sleeps.\nBo eats.\nCy runs."
 ANNA = {"text": "Anna sleeps.", "spans": [[0, 4, "PER"]]}

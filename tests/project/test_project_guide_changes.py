@@ -10,7 +10,8 @@ from lightdal import InputError, Project, Sentence, load_tagger
 from lightdal.corpus import TagSet, write_corpus
 from lightdal.guided import load_guided
 from lightdal.leaqi.guides.named import lasting_form
-from lightdal.project import Workspace, consulting, live
+from lightdal.project import Workspace, live
+from lightdal.project.learning import consulting
 
 NAMES = dict.fromkeys(["Anna", "Boris", "Clara"], "PER") | dict.fromkeys(["Oslo", "Rome"], "LOC")
 TEXT = list(product(list(NAMES)[:3], ["left", "saw"], list(NAMES)[3:], ["today", "again"]))

@@ -10,7 +10,7 @@ import pytest
 
 from lightdal import Project, Sentence, Workspace, load_tagger
 from lightdal.encoders.hashed import HashedEncoder
-from lightdal.project.store import Store
+from lightdal.project.record.store import Store
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ from lightdal import InputError, Project, Sentence, Workspace, read_corpus
 from lightdal.cli import main
 from lightdal.corpus import FORMATS, UNKNOWN, read_rows
 from lightdal.corpus.sentence import runs
-from lightdal.project import holds
-from lightdal.project.answering import with_span
+from lightdal.project.record import holds
+from lightdal.project.record.answering import with_span
 
 ANNA, BO = "Anna left New York.", "Bo left new york."
 PLACE, FIRM = [[0, 4, "PER"], [10, 18, "LOC"]], [[0, 4, "PER"], [10, 18, "ORG"]]

@@ -11,7 +11,8 @@ from lightdal.active import Budget, query
 from lightdal.corpus import FORMATS
 from lightdal.experiment.strategies import NAMES
 from lightdal.project import Project
-from lightdal.project.variety import HASHES, Varied, sketch
+from lightdal.project.learning.variety import Varied
+from lightdal.project.record.sketches import HASHES, sketch
 
 
 @pytest.mark.parametrize("strategy", NAMES)
@@ -190,6 +191,6 @@ def test_a_pal_policy_chooses_the_batch(state, project, label_round, tmp_path, m
 
     read, score = [], Stream.score
     monkeypatch.setattr(Stream, "score", lambda *given: read.extend(given[2]) or score(*given))
-    monkeypatch.setattr("lightdal.project.policy.STREAM", 50)
+    monkeypatch.setattr("lightdal.project.learning.policy.STREAM", 50)
     assert len(project.select(8, tmp_path / "a", policy=tmp_path / "policy")) == 8
     assert len(set(read)) == 50

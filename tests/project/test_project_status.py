@@ -7,7 +7,7 @@ from seqeval.metrics import classification_report
 from lightdal import Workspace, load_tagger
 from lightdal.cli import main
 from lightdal.corpus import Packed, TagSet
-from lightdal.project.evaluation import BootstrapScore, Sample
+from lightdal.project.learning.evaluation import BootstrapScore, Sample
 from lightdal.taggers import Lattice
 
 

@@ -10,7 +10,8 @@ import pytest
 from lightdal import InputError, Project, Sentence, load_tagger, read_corpus, train
 from lightdal.cli import main
 from lightdal.metrics import summarise
-from lightdal.project import Workspace, evaluation
+from lightdal.project import Workspace
+from lightdal.project.learning import evaluation
 
 SAMPLE = read_corpus("sample/en")
 TEXTS = [Sentence(s.tokens) for s in SAMPLE.train[:80]]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from lightdal import InputError, load_tagger, read_corpus
 from lightdal.cli import main
 from lightdal.corpus import FORMATS
-from lightdal.project.answers import Answer, overlaid
+from lightdal.project.record.answers import Answer, overlaid
 
 ANNA, BO, CY = "Anna Berg lives in Oslo.", "😀 Bo flew to Rome.", "It rained."
 

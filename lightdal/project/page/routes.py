@@ -9,10 +9,8 @@ from pathlib import Path
 
 from lightdal.corpus import FORMATS, read_corpus
 from lightdal.errors import InputError, require_choice, require_range
-from lightdal.project import holds
-from lightdal.project.answering import LONGEST_NAME, number_of
-from lightdal.project.answers import Answer
-from lightdal.project.offers import Offer
+from lightdal.project.learning.offers import Offer
+from lightdal.project.learning.review import Record, records
 from lightdal.project.page.wire import (
     Body,
     Json,
@@ -22,7 +20,9 @@ from lightdal.project.page.wire import (
     sentence_json,
     spans_json,
 )
-from lightdal.project.review import Record, records
+from lightdal.project.record import holds
+from lightdal.project.record.answering import LONGEST_NAME, number_of
+from lightdal.project.record.answers import Answer
 from lightdal.project.workspace import LONGEST_NOTE, NothingNew, Workspace
 
 NEIGHBOURS = 3

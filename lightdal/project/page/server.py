@@ -17,8 +17,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from lightdal.errors import InputError, require_range
-from lightdal.project.choosing import Chooser
 from lightdal.project.identity import identity
+from lightdal.project.learning.choosing import Chooser
 from lightdal.project.page.guard import Guard, is_loopback
 from lightdal.project.page.routes import ROUTES, Handler, Overtaken, Site
 from lightdal.project.page.wire import Body

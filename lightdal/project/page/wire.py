@@ -13,9 +13,9 @@ from lightdal.corpus import Sentence
 from lightdal.corpus.limits import brief
 from lightdal.corpus.sentence import Tags, runs
 from lightdal.errors import InputError
-from lightdal.project.answering import LONGEST_NAME
-from lightdal.project.offers import Offer
-from lightdal.project.review import Record
+from lightdal.project.learning.offers import Offer
+from lightdal.project.learning.review import Record
+from lightdal.project.record.answering import LONGEST_NAME
 
 T = TypeVar("T")
 Json = dict[str, Any]

@@ -9,11 +9,11 @@ from string import ascii_lowercase, digits
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 
 from lightdal.corpus.sentence import Tags, runs
-from lightdal.project import holds
-from lightdal.project.answers import EXPERT, Answer
-from lightdal.project.history import Event
-from lightdal.project.holds import Hold
-from lightdal.project.offers import Offer, offers
+from lightdal.project.learning.offers import Offer, offers
+from lightdal.project.record import holds
+from lightdal.project.record.answers import EXPERT, Answer
+from lightdal.project.record.history import Event
+from lightdal.project.record.holds import Hold
 from lightdal.project.workspace import Workspace
 from lightdal.screen import harmless
 

@@ -1,10 +1,10 @@
 """The whole sentence with its suggestion: one key accepts it, and a few more correct it."""
 
 from lightdal.corpus.sentence import Tags, runs
-from lightdal.project.answering import by_the_expert, with_span
-from lightdal.project.answers import Answer
-from lightdal.project.labelset import respelled
-from lightdal.project.offers import Offer
+from lightdal.project.learning.offers import Offer
+from lightdal.project.record.answering import by_the_expert, with_span
+from lightdal.project.record.answers import Answer
+from lightdal.project.record.labelset import respelled
 from lightdal.project.terminal.sitting import Sitting
 
 FAR = 10**6

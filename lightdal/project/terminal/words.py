@@ -8,11 +8,11 @@ from lightdal.active.heuristics import margins
 from lightdal.corpus import Floats
 from lightdal.corpus.sentence import Tags, runs
 from lightdal.leaqi.frugal import THRESHOLD, TRUSTED_RECORD
-from lightdal.project.answering import by_the_expert, with_span
-from lightdal.project.answers import EXPERT, GUIDE, Answer
-from lightdal.project.guides import guide_tags
-from lightdal.project.model import Evidence
-from lightdal.project.offers import Offer, beliefs
+from lightdal.project.learning.model import Evidence
+from lightdal.project.learning.offers import Offer, beliefs
+from lightdal.project.record.answering import by_the_expert, with_span
+from lightdal.project.record.answers import EXPERT, GUIDE, Answer
+from lightdal.project.record.guides import guide_tags
 from lightdal.project.terminal.sitting import Sitting
 
 RECORD_SENTENCES = 300

@@ -1,0 +1,1 @@
+"""What a project makes of its record: features, taggers, choices, suggestions and scores."""

@@ -1,0 +1,85 @@
+"""The tagger in a project's folder, which is renewed whenever it is behind, lost or changed."""
+
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from lightdal.errors import InputError
+from lightdal.guided.distilling import Distilled
+from lightdal.guided.saved import FILES as GUIDED
+from lightdal.guided.saved import remove_guided, save_guided, saved_corrector
+from lightdal.project.learning.model import Heads, Model
+from lightdal.project.record.files import digest
+from lightdal.project.record.folder import TAGGER, write_lock
+from lightdal.storage import open_model, read_json, save_model, section, write_json
+from lightdal.taggers import CRFTagger
+from lightdal.taggers.text import FORMAT, weights_of
+
+STAMP = "stamp.json"
+"""Ties each file of the tagger to what it was made from. A count of answers would not do: a
+restored backup or another project can reach the same count with other labels."""
+
+
+def saved_heads(model: Model) -> Heads | None:
+    """If they are this model's."""
+    folder = model.store.folder / TAGGER
+    with suppress(InputError), open_model(folder, "tagger", FORMAT) as (_, arrays):
+        if _stamped(folder) == _stamp(model):
+
+            def like(untrained: CRFTagger, name: str) -> CRFTagger:
+                settings, weights = untrained.state()[0], section(name, arrays)
+                return CRFTagger.restored(
+                    untrained.tagset, len(weights["weights"]), settings, weights
+                )
+
+            quick, good = model.untrained
+            heads = Heads(like(quick, "head"), good and like(good, "good"))
+            if not model.panel:
+                return heads
+            both = Distilled(heads.delivered, saved_corrector(folder, good or quick))
+            return heads._replace(good=both) if good else Heads(both, None)
+    return None
+
+
+def save(model: Model, heads: Heads) -> None:
+    folder, start = model.store.folder / TAGGER, model.features.start
+    with write_lock(model.store.folder):
+        for draft in folder.glob(".????????.*"):  # What killed commands left.
+            draft.unlink()
+        if _stamped(folder).get("settings") != _stamp(model)["settings"]:
+            model.for_text(heads).save(folder)
+        else:  # This spares the encoder.
+            settings = read_json(folder / "tagger.json", FORMAT) | {"tags": asdict(heads[0].tagset)}
+            save_model(folder, "tagger", FORMAT, settings, start.arrays() | weights_of(*heads))
+        if isinstance(tagger := heads.delivered, Distilled):
+            recipe = read_json(folder / "tagger.json", FORMAT)["recipe"]
+            save_guided(folder, recipe, tagger.teacher, model.panel.advice, _notes(model))
+        else:
+            remove_guided(folder)
+        write_json(folder / STAMP, _stamp(model))
+
+
+def _notes(model: Model) -> dict[str, dict[str, object]]:
+    """What `tag --guide` needs in order to hear each guide as the project did."""
+    labels = model.ledger.labels
+    return {
+        each.name: {"spellings": each.spellings(labels), "descriptions": each.descriptions(labels)}
+        for each in model.panel.members
+    }
+
+
+def _stamped(folder: Path) -> dict[str, object]:
+    try:
+        return read_json(folder / STAMP, 1)
+    except InputError:
+        return {}
+
+
+def _stamp(model: Model) -> dict[str, object]:
+    folder = model.store.folder / TAGGER
+    guided = [*(digest(folder / name) for name in GUIDED), _notes(model)] if model.panel else []
+    return {
+        "format": 1,
+        "settings": [model.features.start.name, digest(folder / "tagger.json")],
+        "weights": [model.identity, digest(folder / "tagger.safetensors")],
+    } | ({"guided": guided} if guided else {})

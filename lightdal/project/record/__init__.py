@@ -1,0 +1,1 @@
+"""What people gave a project: its store, and the text, labels and answers that follow."""
