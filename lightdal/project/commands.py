@@ -22,9 +22,10 @@ from lightdal.leaqi.guides.tagged import Reread
 from lightdal.project import creation
 from lightdal.project.exchange import outputs
 from lightdal.project.exchange.teaching import Lesson
+from lightdal.project.learning import enlisting
 from lightdal.project.learning.offers import Offer
 from lightdal.project.migration import open_store
-from lightdal.project.record import enlisting, holds
+from lightdal.project.record import holds
 from lightdal.project.record.answering import checked_annotator
 from lightdal.project.record.folder import is_project, require_free, unmake, write_lock
 from lightdal.project.record.history import counted

@@ -15,14 +15,14 @@ from lightdal.errors import InputError, require_count, require_range
 from lightdal.project import asking, importing, looking
 from lightdal.project.exchange import outputs
 from lightdal.project.exchange.teaching import Lesson
-from lightdal.project.learning import consulting, review, search, status
+from lightdal.project.learning import consulting, enlisting, review, search, status
 from lightdal.project.learning.batches import Desk
 from lightdal.project.learning.choosing import Chooser
 from lightdal.project.learning.offers import Offer, offers
 from lightdal.project.learning.review import Record
 from lightdal.project.learning.search import Hit
 from lightdal.project.loaded import Loaded
-from lightdal.project.record import answering, enlisting, holds, undoing
+from lightdal.project.record import answering, holds, undoing
 from lightdal.project.record.answering import Place, checked_annotator, number_of
 from lightdal.project.record.answers import Answer
 from lightdal.project.record.history import NO_CHANGES, Change, add_event, counted, root_of

@@ -122,11 +122,26 @@ lightdal.PredictionWriter():
 lightdal.Project: {}
 lightdal.Project():
   folder: [position 1, required]
-lightdal.Project.annotate(): {}
+lightdal.Project.add():
+  texts: [position 1, default ()]
+  guide: [default None]
+  no_wait: [default False]
+  encoding: [default None]
+  tag_field: [default None]
+  text_field: [default None]
+  tag_names: [default None]
+  read_as: [default None]
+  language: [default None]
+  id_field: [default None]
+  offsets: [default None]
+lightdal.Project.annotate():
+  annotator: [default None]
+  words: [default False]
 lightdal.Project.export():
   out: [position 1, required]
   format: [default None]
 lightdal.Project.folder: {}
+lightdal.Project.history(): {}
 lightdal.Project.init():
   folder: [position 1, required]
   texts: [position 2, required]
@@ -136,6 +151,8 @@ lightdal.Project.init():
   gazetteer: [default None]
   evaluation: [default None]
   seed: [default 0]
+  guide: [default None]
+  no_wait: [default False]
   encoding: [default None]
   tag_field: [default None]
   text_field: [default None]
@@ -144,6 +161,19 @@ lightdal.Project.init():
   language: [default None]
   id_field: [default None]
   offsets: [default None]
+lightdal.Project.labels():
+  add: [default ()]
+  rename: [default None]
+  drop: [default ()]
+  describe: [default None]
+lightdal.Project.review():
+  out: [position 1, required]
+  suspect: [default False]
+  disputed: [default False]
+  label: [default None]
+  search: [default None]
+  budget: [default None]
+  format: [default None]
 lightdal.Project.select():
   budget: [position 1, required]
   out: [position 2, required]
@@ -152,11 +182,29 @@ lightdal.Project.select():
   policy: [default None]
   format: [default None]
   release: [default False]
+  annotator: [default None]
+  overlap: [default 0.0]
+lightdal.Project.serve():
+  port: [position 1, default 8417]
+  host: [position 2, default '127.0.0.1']
+  strategy: [default None]
+  policy: [default None]
+  overlap: [default 0.0]
+  new_token: [default False]
 lightdal.Project.status(): {}
+lightdal.Project.sync():
+  label_studio: [position 1, required]
+  budget: [default 50]
+  strategy: [default None]
+  policy: [default None]
+  force: [default False]
 lightdal.Project.teach():
   file: [position 1, required]
   confirmed: [default False]
   skip_unknown: [default False]
+  annotator: [default None]
+  dry_run: [default False]
+  force: [default False]
   encoding: [default None]
   tag_field: [default None]
   text_field: [default None]
@@ -165,6 +213,8 @@ lightdal.Project.teach():
   language: [default None]
   id_field: [default None]
   offsets: [default None]
+lightdal.Project.undo():
+  id: [position 1, default None]
 lightdal.RankerModule:
   is: [LightningModule]
 lightdal.RankerModule():
@@ -237,6 +287,7 @@ lightdal.StreamDataModule():
   language: [default None]
   id_field: [default None]
   offsets: [default None]
+  mistakes: [default 0.0]
 lightdal.TaggerDataModule:
   is: [LightningDataModule]
 lightdal.TaggerDataModule():
@@ -300,6 +351,38 @@ lightdal.TransferDataModule():
   language: [default None]
   id_field: [default None]
   offsets: [default None]
+lightdal.Workspace: {}
+lightdal.Workspace():
+  folder: [position 1, required]
+  live: [default False]
+lightdal.Workspace.close(): {}
+lightdal.Workspace.history(): {}
+lightdal.Workspace.next_batch():
+  budget: [position 1, default 1]
+  unit: [position 2, default 'sentences', takes sentences, takes tokens]
+  annotator: [default None]
+  strategy: [default None]
+  policy: [default None]
+  overlap: [default 0.0]
+  release: [default False]
+lightdal.Workspace.search():
+  term: [position 1, required]
+  limit: [position 2, default 200]
+lightdal.Workspace.status(): {}
+lightdal.Workspace.submit():
+  sentences: [position 1, required]
+  annotator: [default None]
+  seconds: [default None]
+  settles: [default False]
+  key: [default None]
+lightdal.Workspace.undo():
+  change: [position 1, default None]
+  annotator: [default None]
+  key: [default None]
+lightdal.load_guided():
+  folder: [position 1, required]
+  guide: [position 2, required]
+  encoder: [position 3, default None]
 lightdal.load_tagger():
   folder: [position 1, required]
   encoder: [position 2, default None]
@@ -343,6 +426,7 @@ lightdal.simulate():
   language: [default None]
   id_field: [default None]
   offsets: [default None]
+  mistakes: [default 0.0]
 lightdal.train():
   file: [position 1, required]
   out: [position 2, required]
@@ -570,13 +654,32 @@ lightdal.load_tagger().save():
   folder: [position 1, required]
 lightdal.load_tagger().tag():
   texts: [position 1, required]
+lightdal.load_guided().labels: {}
+lightdal.load_guided().tag():
+  texts: [position 1, required]
 lightdal.Project.teach().added: {}
 lightdal.Project.teach().adjusted: {}
 lightdal.Project.teach().corrected: {}
+lightdal.Project.teach().corrections: {}
 lightdal.Project.teach().disagreements: {}
+lightdal.Project.teach().f1_after: {}
+lightdal.Project.teach().f1_before: {}
 lightdal.Project.teach().notes: {}
+lightdal.Project.teach().settled: {}
 lightdal.Project.teach().skipped: {}
 lightdal.Project.teach().unchanged: {}
+lightdal.Workspace.next_batch()[].reason: {}
+lightdal.Workspace.next_batch()[].sentence: {}
+lightdal.Workspace.next_batch()[].source: {}
+lightdal.Workspace.search()[].end: {}
+lightdal.Workspace.search()[].sentence: {}
+lightdal.Workspace.search()[].start: {}
+lightdal.Workspace.history()[].annotator: {}
+lightdal.Workspace.history()[].id: {}
+lightdal.Workspace.history()[].kind: {}
+lightdal.Workspace.history()[].summary: {}
+lightdal.Workspace.history()[].time: {}
+lightdal.Workspace.history()[].undone: {}
 lightdal.metrics.summarise().accuracy: {}
 lightdal.metrics.summarise().by_type: {}
 lightdal.metrics.summarise().metric: {}
@@ -613,6 +716,7 @@ lightdal simulate:
   --source-tagger: [one value]
   --policy: [one value]
   --guide: [one value]
+  --mistakes: [one value]
   --b: [one value]
   --threshold: [one value]
   --dev: [one value]
@@ -651,6 +755,7 @@ lightdal tag:
   --out: [one value]
   --split: [one value, takes train, takes dev, takes test]
   --encoder: [one value]
+  --guide: [one value]
   --read-as: [one value]
   --language: [one value]
   --encoding: [one value]
@@ -695,9 +800,11 @@ lightdal init:
   --labels: [required, one value]
   --encoder: [one value]
   --source-tagger: [one value]
+  --guide: [one value]
   --gazetteer: [one value]
   --evaluation: [one value]
   --seed: [one value, default 0]
+  --no-wait: [no value]
   --read-as: [one value]
   --language: [one value]
   --encoding: [one value]
@@ -706,6 +813,26 @@ lightdal init:
   --id-field: [one value]
   --tag-names: [one value]
   --offsets: [one value]
+lightdal add:
+  argument 1: [required, one value]
+  --texts: [values]
+  --guide: [one value]
+  --no-wait: [no value]
+  --read-as: [one value]
+  --language: [one value]
+  --encoding: [one value]
+  --tag-field: [one value]
+  --text-field: [one value]
+  --id-field: [one value]
+  --tag-names: [one value]
+  --offsets: [one value]
+lightdal labels:
+  argument 1: [required, one value]
+  --add: [one value, default ()]
+  --rename: [one value, default ()]
+  --drop: [one value, default ()]
+  --describe: [one value, default ()]
+  --json: [no value]
 lightdal select:
   argument 1: [required, one value]
   --budget: [required, one value]
@@ -715,11 +842,16 @@ lightdal select:
   --format: [one value]
   --out: [required, one value]
   --release: [no value]
+  --annotator: [one value]
+  --overlap: [one value, default 0.0]
 lightdal teach:
   argument 1: [required, one value]
   argument 2: [required, one value]
   --confirmed: [no value]
   --skip-unknown: [no value]
+  --annotator: [one value]
+  --dry-run: [no value]
+  --force: [no value]
   --read-as: [one value]
   --language: [one value]
   --encoding: [one value]
@@ -728,8 +860,40 @@ lightdal teach:
   --id-field: [one value]
   --tag-names: [one value]
   --offsets: [one value]
+lightdal serve:
+  argument 1: [required, one value]
+  --port: [one value, default 8417]
+  --host: [one value, default '127.0.0.1']
+  --strategy: [one value]
+  --policy: [one value]
+  --overlap: [one value, default 0.0]
+  --new-token: [no value]
+lightdal sync:
+  argument 1: [required, one value]
+  --label-studio: [required, one value]
+  --budget: [one value, default 50]
+  --strategy: [one value]
+  --policy: [one value]
+  --force: [no value]
 lightdal annotate:
   argument 1: [required, one value]
+  --annotator: [one value]
+  --words: [no value]
+lightdal review:
+  argument 1: [required, one value]
+  --suspect: [no value]
+  --disputed: [no value]
+  --label: [one value]
+  --search: [one value]
+  --budget: [one value]
+  --format: [one value]
+  --out: [required, one value]
+lightdal history:
+  argument 1: [required, one value]
+  --json: [no value]
+lightdal undo:
+  argument 1: [required, one value]
+  argument 2: [one value]
 lightdal status:
   argument 1: [required, one value]
   --json: [no value]
@@ -749,6 +913,10 @@ lightdal predict: {}
   model: [lightdal.DQNModule]
   data: [lightdal.TransferDataModule]
   output: [runs/cold_start]
+--config guided.yaml:
+  model: [lightdal.LeaqiModule]
+  data: [lightdal.StreamDataModule]
+  output: [runs/guided]
 --config leaqi.yaml:
   model: [lightdal.LeaqiModule]
   data: [lightdal.StreamDataModule]
@@ -825,5 +993,6 @@ values:
   corpus: [sample/en, sample/de, sample/nl, sample/es, bc5cdr, ud/el_gdt, ud/en_pud, uner/da_ddt, uner/en_ewt,
     uner/hr_set, uner/pt_bosque, uner/sv_pud, uner/zh_pud, wnut17]
   format: [conll, jsonl, label-studio, doccano]
-  strategy: [random, longest, entropy, mean-entropy, mnlp, margin, variance, ranker, pal, dagger, active-dagger,
-    dagger-feat, active-dagger-feat, leaqi, leaqi-no-tasting, leaqi-noisy, margin-threshold, frugal]
+  strategy: [random, longest, entropy, mean-entropy, mnlp, margin, variance, ranker, pal, guided, dagger,
+    active-dagger, dagger-feat, active-dagger-feat, leaqi, leaqi-no-tasting, leaqi-noisy, margin-threshold,
+    frugal]

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,8 @@ from lightdal.taggers.good import SURE_OF_NO_NAME
 STIFFNESS, NUDGES = 1.0, 12
 
 
-class Offer(NamedTuple):
+@dataclass(frozen=True)
+class Offer:
     """`sentence.tags` is a suggestion, if there is one, and `source` says whose: the `tagger`'s,
     the `guide`'s unchanged, or that of `guide and tagger`, if the tagger has corrected the guide.
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,7 +16,8 @@ COMPARED_WORDS = 300_000
 OCCURRENCES = 50
 
 
-class Hit(NamedTuple):
+@dataclass(frozen=True)
+class Hit:
     """`sentence.tokens[start:end]` spell the term. The sentence has its present tags, if any."""
 
     sentence: Sentence

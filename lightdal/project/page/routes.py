@@ -196,7 +196,7 @@ def history(site: Site, body: Body) -> Json:
     limit, hidden = _limit(body), {"select", "release"}
     hidden |= set() if body.get("answers", bool) else {"answer", "flag"}
     changes = [change for change in reversed(site.space.history()) if change.kind not in hidden]
-    shown = [change._replace(sentences=())._asdict() for change in changes[:limit]]
+    shown = [vars(change) | {"sentences": ()} for change in changes[:limit]]
     return {"changes": shown, "more": len(changes) > limit}
 
 

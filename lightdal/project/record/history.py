@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -38,7 +39,8 @@ class Event(NamedTuple):
     digest: str | None
 
 
-class Change(NamedTuple):
+@dataclass(frozen=True)
+class Change:
     """A line of the history. `sentences` has the ids of those that a person answered directly."""
 
     id: int
