@@ -23,12 +23,22 @@ def gold():
     return {tuple(tokens): tuple(tags) for tokens, tags in generate("en", "train")[:400]}
 
 
+def shrink(patch):
+    """With fewer rich features, taggers train in half the time."""
+    for name, size in {"UPPER": 256, "MEANS": 32, "LANDMARKS": 32}.items():
+        patch.setattr(f"lightdal.encoders.detail.{name}", size)
+
+
+@pytest.fixture
+def features_like_pristine(monkeypatch):
+    shrink(monkeypatch)
+
+
 @pytest.fixture(scope="session")
 def pristine(tmp_path_factory, gold):
     folder = tmp_path_factory.mktemp("pristine")
-    with pytest.MonkeyPatch.context() as patch:  # Its taggers train in half the time.
-        for name, size in {"UPPER": 256, "MEANS": 32, "LANDMARKS": 32}.items():
-            patch.setattr(f"lightdal.encoders.detail.{name}", size)
+    with pytest.MonkeyPatch.context() as patch:
+        shrink(patch)
         Project.init(folder, map(Sentence, gold), LABELS, encoder="hashed")
     return folder
 
