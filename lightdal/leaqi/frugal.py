@@ -65,11 +65,6 @@ class Frugal:
         self._guide_weights = 0.0 if tagger.pretrained else self._imitate_guide()
         self.refit()
 
-    def restore(self, tags: Ints, asked: Bools) -> None:
-        """Go on from stored labels, given for all the pool's tokens."""
-        self.labels.tags[:], self.labels.asked[:] = tags, asked & (tags != UNKNOWN)
-        self.refit()
-
     def question(self, sentence: int) -> Question | None:
         """The most doubtful word that the guide cannot settle, if any. This changes nothing."""
         best, margin, settled = self._doubts(sentence)

@@ -37,17 +37,6 @@ def test_an_answer_must_fit_its_neighbours(task):
             learner.answer(0, 1, code)
 
 
-def test_stored_labels_rebuild_it(whole_pass, task, guidance):
-    learner = whole_pass("frugal").learner
-    learner.refit()
-    rebuilt = Frugal(task.pool.features, task.untrained, guidance.pool)
-    rebuilt.restore(learner.tags.values, learner.asked.values)
-    before, after = (each.predict(task.test.features, None) for each in (learner, rebuilt))
-    assert (before == after).mean() > 0.95  # With partial labels, the loss has several minima.
-    np.testing.assert_array_equal(rebuilt.tagger.prior.weights, learner.tagger.prior.weights)
-    assert not task.untrained.pretrained
-
-
 def test_a_guide_with_a_good_record_answers_and_a_random_one_does_not(whole_pass, task, guidance):
     alone = whole_pass("frugal", guidance.at_random(len(task.tagset), 0)).learner
     assert ((alone.tags.values >= 0) == alone.asked.values).all()
