@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from lightdal.active import Unit
 from lightdal.corpus import Corpus, Sentence, TagSet, read_corpus
-from lightdal.corpus.limits import LONG_SENTENCE, check_labels
+from lightdal.corpus.limits import check_labels
 from lightdal.corpus.options import Options
 from lightdal.corpus.write import format_for
 from lightdal.errors import InputError, require_count
@@ -20,10 +20,10 @@ from lightdal.leaqi.guides.name_lists import read_name_lists
 from lightdal.leaqi.guides.named import Guides
 from lightdal.leaqi.guides.tagged import Reread
 from lightdal.project import creation
+from lightdal.project.describing import describe_batch, describe_text
 from lightdal.project.exchange import outputs
 from lightdal.project.exchange.teaching import Lesson
 from lightdal.project.learning import enlisting
-from lightdal.project.learning.offers import Offer
 from lightdal.project.migration import open_store
 from lightdal.project.record import holds
 from lightdal.project.record.answering import checked_annotator
@@ -35,7 +35,6 @@ from lightdal.project.workspace import NothingNew, Workspace
 from lightdal.storage import PathLike
 
 log = logging.getLogger(__name__)
-NOT_IMPORTED = "The labels in the texts were not imported: `lightdal teach` does that."
 
 
 class Project:
@@ -117,7 +116,7 @@ class Project:
                 raise type(error)(f"{error}. No project was made.") from None
             if merged := len(given.sentences) - len({s.tokens for s in given.sentences}):
                 log.info("%s merged.", counted(merged, "duplicate"))
-            _describe(space, given)
+            describe_text(space, given)
         return cls(folder)
 
     def add(
@@ -163,7 +162,7 @@ class Project:
             else:
                 space.encoding.features(space.ledger, math.inf)
                 space.renew()
-            _describe(space, given)
+            describe_text(space, given)
             return int(space.counts()["sentences"] - before)
 
     def labels(
@@ -241,7 +240,7 @@ class Project:
                 with suppress(OSError):
                     holds.let_go(space.store, name, [offer.number for offer in batch])
                 raise
-            _describe_batch(batch, budget, unit, f"{out} as {format}", busy)
+            describe_batch(batch, budget, unit, f"{out} as {format}", busy)
             _catch_up(space)
         return [offer.sentence for offer in batch]
 
@@ -427,37 +426,3 @@ def _catch_up(space: Workspace) -> None:
             space.save_tagger()
     except (InputError, OSError) as error:
         log.warning("The tagger is behind the labels, and cannot be renewed: %s", error)
-
-
-def _describe(space: Workspace, given: Texts) -> None:
-    counts = space.counts()
-    log.info(
-        "%s has %s and %s, and %s set aside for evaluation.\nIts labels are %s.",
-        space.folder.name,
-        *(counted(counts[f"{unit}s"], unit) for unit in ("sentence", "token")),
-        counted(counts["evaluation_sentences"], "sentence"),
-        ", ".join(map(repr, space.ledger.tagset.labels)),
-    )
-    if (share := space.encoded) < 1:
-        log.info("%.0f%% is encoded. select, annotate and serve encode as they go.", 100 * share)
-    if any(sentence.tags for sentence in given.sentences):
-        log.info(NOT_IMPORTED)
-
-
-def _describe_batch(batch: list[Offer], budget: int, unit: Unit, place: str, busy: int) -> None:
-    lengths, reasons = [len(offer.sentence) for offer in batch], [offer.reason for offer in batch]
-    log.info(
-        "Wrote %s sentences (%s tokens) to %s; %s are from the evaluation sample",
-        *(f"{len(batch):,}", f"{sum(lengths):,}", place, reasons.count("evaluation")),
-    )
-    if shared := reasons.count("overlap"):
-        log.info("Another person has %s of them too, so those come without suggestions.", shared)
-    if max(lengths, default=0) > LONG_SENTENCE:
-        log.warning(
-            "One of them has %s tokens. A budget in tokens (--unit tokens) passes over such.",
-            f"{max(lengths):,}",
-        )
-    if spare := budget - (sum(lengths) if unit == "tokens" else len(batch)):
-        log.info("No other sentence is left that fits the last %s %s.", f"{spare:,}", unit)
-    if busy:
-        log.info("Still out or held from earlier: %s. --release puts them back.", f"{busy:,}")
