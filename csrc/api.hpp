@@ -42,13 +42,15 @@ struct Batch {
 // one with no allowed path, and the sentence's other outputs are then meaningless.
 template <class T>
 struct Outputs {
-  double* log_partition = nullptr;  // (sentences,)
-  T* marginals = nullptr;           // (tokens, K)
-  T* entropy = nullptr;             // (sentences,)
-  T* counts = nullptr;              // (sentences, K, K), expected uses of each transition
-  double* scores = nullptr;         // (sentences,)
-  Index* tags = nullptr;            // (tokens,), always together with scores
-  T* confidence = nullptr;          // (sentences,), needs both passes
+  double* log_partition = nullptr;      // (sentences,)
+  T* marginals = nullptr;               // (tokens, K)
+  T* entropy = nullptr;                 // (sentences,)
+  T* counts = nullptr;                  // (sentences, K, K), expected uses of each transition
+  double* scores = nullptr;             // (sentences,)
+  Index* tags = nullptr;                // (tokens,), always together with scores
+  T* confidence = nullptr;              // (sentences,), needs both passes
+  T* spans = nullptr;                   // (tokens,), needs both passes and joins: see spans.hpp
+  const std::uint8_t* joins = nullptr;  // (K, K): whether the column's tag goes on the row's span
 };
 
 // A float32 or float16 matrix where it lies, with strides in bytes and no promise of alignment.

@@ -7,19 +7,22 @@
 namespace lightdal {
 namespace {
 
-// Bits of `wanted`, in the order of lightdal.crf.Analysis.
-enum Field { kLogPartition, kMarginals, kTags, kScores, kEntropy, kConfidence, kFields };
+// Bits of `wanted`, in the order of lightdal.crf.Analysis. Giving `joins` asks for the last.
+enum Field { kLogPartition, kMarginals, kTags, kScores, kEntropy, kConfidence, kSpans, kFields };
 
 template <class T>
 py::tuple infer_as(const Array<T>& emissions, py::handle given_offsets, py::handle transitions,
-                   py::handle start, py::handle end, unsigned wanted, int threads) {
+                   py::handle start, py::handle end, py::handle given_joins, unsigned wanted,
+                   int threads) {
   const Index tokens = emissions.shape(0), K = count_tags("emissions", emissions);
   const std::vector<Index> offsets = copy_offsets(given_offsets, tokens);
   const ChainArrays<T> arrays(K, transitions, start, end);
   const Kernels& kernels = chosen_kernels();
   const Index N = offsets.size() - 1;
+  const auto joins = copy_if_given<std::uint8_t>("joins", given_joins, {K, K}, "(K, K)");
+  wanted = (wanted & ~(1u << kSpans)) | unsigned(!joins.empty()) << kSpans;
   auto wants = [&](Field field) { return bool(wanted >> field & 1); };
-  const bool best = wants(kTags) || wants(kScores) || wants(kConfidence);
+  const bool best = wants(kTags) || wants(kScores) || wants(kConfidence) || wants(kSpans);
   const bool sums = wanted & ~(1u << kTags | 1u << kScores);
 
   py::object fields[kFields];
@@ -31,6 +34,8 @@ py::tuple infer_as(const Array<T>& emissions, py::handle given_offsets, py::hand
   out.tags = output<Index>(best, fields[kTags], {tokens});
   out.entropy = output<T>(wants(kEntropy), fields[kEntropy], {N});
   out.confidence = output<T>(wants(kConfidence), fields[kConfidence], {N});
+  out.spans = output<T>(wants(kSpans), fields[kSpans], {tokens});
+  out.joins = data_or_null(joins);
   T* log_partition = output<T>(sums, fields[kLogPartition], {N});
   T* scores = output<T>(best, fields[kScores], {N});
   const Batch<T> batch{emissions.data(), offsets.data(), N};
@@ -46,13 +51,13 @@ py::tuple infer_as(const Array<T>& emissions, py::handle given_offsets, py::hand
 }
 
 py::tuple infer(unsigned wanted, py::handle given, py::handle offsets, py::handle transitions,
-                py::handle start, py::handle end, py::handle given_threads) {
+                py::handle start, py::handle end, py::handle given_threads, py::handle joins) {
   const py::array emissions = numbers("emissions", given);
   const int threads = thread_count(given_threads);
   check_shape("emissions", emissions, {kAny, kAny}, "(tokens, K)");
   if (emissions.dtype().kind() == 'f' && emissions.itemsize() <= 4)
-    return infer_as<float>(emissions, offsets, transitions, start, end, wanted, threads);
-  return infer_as<double>(emissions, offsets, transitions, start, end, wanted, threads);
+    return infer_as<float>(emissions, offsets, transitions, start, end, joins, wanted, threads);
+  return infer_as<double>(emissions, offsets, transitions, start, end, joins, wanted, threads);
 }
 
 template <class T>

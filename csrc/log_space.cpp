@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "api.hpp"
+#include "spans.hpp"
 
 namespace lightdal {
 namespace {
@@ -66,6 +67,9 @@ void infer_in_log_space(const Chain<T>& chain, const Batch<T>& batch, const Outp
                         Index s) {
   const Index K = chain.K, first = batch.offsets[s], length = batch.offsets[s + 1] - first;
   std::vector<double> alpha(length * K), terms(K), counts(out.counts ? K * K : 0);
+  std::vector<double> pairs(out.spans ? K * K : 0);
+  std::vector<Gap> gaps(out.spans ? length : 0);
+  const Index* y = out.spans ? out.tags + first : nullptr;
   out.log_partition[s] = forward(chain, batch.emissions + first * K, length, alpha.data());
   if (!std::isfinite(out.log_partition[s])) return;
 
@@ -81,6 +85,7 @@ void infer_in_log_space(const Chain<T>& chain, const Batch<T>& batch, const Outp
     }
     if (t == 0) break;
     std::fill(p_before.begin(), p_before.end(), 0.0);
+    std::fill(pairs.begin(), pairs.end(), 0.0);
     std::fill(best_before.begin(), best_before.end(), -kInfinity<double>);
     for (Index j = 0; j < K; ++j) {
       if (out.confidence ? std::isinf(best[j]) : p[j] == 0) continue;
@@ -92,9 +97,14 @@ void infer_in_log_space(const Chain<T>& chain, const Batch<T>& batch, const Outp
         p_before[i] += pair;
         best_before[i] = std::max(best_before[i], best[j] + terms[i]);
         if (out.counts) counts[i * K + j] += pair;
+        if (out.spans) pairs[i * K + j] = pair;
       }
     }
+    auto pair = [&](Index i, Index j) { return pairs[i * K + j]; };
+    if (out.spans) gaps[t] = Gap::of(K, out.joins, y[t - 1], y[t], pair);
   }
+  auto gap = [&](Index t) { return gaps[t]; };
+  if (out.spans) span_probabilities(K, out.joins, y, length, p[y[0]], gap, out.spans + first);
   if (out.entropy) out.entropy[s] = T(entropy);
   if (out.confidence) out.confidence[s] = T(std::exp(largest(best.data(), K) / length));
   if (out.counts) std::copy(counts.begin(), counts.end(), out.counts + s * K * K);

@@ -55,11 +55,26 @@ template <class V>
 struct Trellis {
   V* x;          // (steps, n): emissions, then e, then u
   V* alpha;      // (steps, n)
-  V* marginals;  // (steps, n); may be alpha when no counts are wanted
+  V* marginals;  // (steps, n); may be alpha unless counts or spans are wanted
   V* scale;      // (steps,)
   V* spare;      // (2, n)
   V* counts;     // (K, n), if wanted
 };
+
+// For the layout's sentence s, from P(y_{t-1} = a, y_t = b) = alpha_{t-1}(a) M(a, b) u_t(b).
+template <class T, class Layout>
+void weigh_spans(const Layout& layout, const Tables<T>& tables, const Outputs<T>& out,
+                 const Trellis<Vec<T>>& trellis, int s) {
+  const Index K = layout.K, n = layout.n, *y = out.tags + layout.first[s];
+  auto gap = [&](Index t) {
+    return Gap::of(K, out.joins, y[t - 1], y[t], [&](Index a, Index b) {
+      return double(*Layout::at(trellis.alpha + (t - 1) * n, a, s)) *
+             tables.factors[a * tables.stride + b] * *Layout::at(trellis.x + t * n, b, s);
+    });
+  };
+  span_probabilities(K, out.joins, y, layout.length[s], *Layout::at(trellis.marginals, y[0], s),
+                     gap, out.spans + layout.first[s]);
+}
 
 template <class T, class Layout>
 void forward_backward(const Layout& layout, const Tables<T>& tables, const Batch<T>& batch,
@@ -139,5 +154,6 @@ void forward_backward(const Layout& layout, const Tables<T>& tables, const Batch
     if (out.entropy) out.entropy[sentence] = T(std::max(entropy[s], 0.0));
     if (out.confidence)
       out.confidence[sentence] = std::exp(T(std::min(out.scores[sentence] - total, 0.0) / length));
+    if (out.spans) weigh_spans(layout, tables, out, trellis, s);
   }
 }

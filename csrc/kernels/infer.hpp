@@ -6,14 +6,15 @@ void infer_group(const Layout& layout, const Tables<T>& tables, const Batch<T>& 
   using V = Vec<T>;
   // Transposing works in squares, so it runs up to a vector's width past the end.
   const Index n = layout.n, size = layout.steps * n + kWidth<T>;
-  const Index for_counts = out.counts ? size + layout.K * n + kWidth<T> : 0;
+  const bool pairs = out.counts || out.spans;
+  const Index for_pairs = pairs ? size + layout.K * n + kWidth<T> : 0;
   Trellis<V> trellis;
   trellis.x = reinterpret_cast<V*>(
-      scratch.take<char>((2 * size + layout.steps + 2 * n + for_counts) * kBytes));
+      scratch.take<char>((2 * size + layout.steps + 2 * n + for_pairs) * kBytes));
   trellis.scale = trellis.x + size;
   trellis.spare = trellis.scale + layout.steps;
   trellis.alpha = trellis.spare + 2 * n;
-  trellis.marginals = out.counts ? trellis.alpha + size : trellis.alpha;
+  trellis.marginals = pairs ? trellis.alpha + size : trellis.alpha;
   trellis.counts = trellis.marginals + size;
 
   const V invalid = layout.read(batch.emissions, trellis.x);

@@ -18,6 +18,7 @@
 
 #include "../api.hpp"
 #include "../path.hpp"
+#include "../spans.hpp"
 #include "../threads.hpp"
 
 #define LIGHTDAL_INLINE inline __attribute__((always_inline))

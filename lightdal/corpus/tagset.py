@@ -63,6 +63,11 @@ class TagSet:
         return np.array([self.scheme == "plain" or name[:2] == "B-" for name in self.names])
 
     @cached_property
+    def joins(self) -> Bools:
+        """(K, K) whether the column's tag, after the row's, continues its span."""
+        return (self.kinds[:, None] == self.kinds) & (self.kinds >= 0) & ~self.begins
+
+    @cached_property
     def codes(self) -> dict[str | None, int]:
         codes: dict[str | None, int] = {name: code for code, name in enumerate(self.names)}
         if self.scheme == "io":

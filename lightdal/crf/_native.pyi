@@ -13,6 +13,7 @@ def infer(
     start: ArrayLike | None,
     end: ArrayLike | None,
     threads: int | None,
+    joins: ArrayLike | None,
     /,
 ) -> tuple[Any, ...]: ...
 def loss(

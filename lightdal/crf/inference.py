@@ -61,7 +61,28 @@ def viterbi(
     threads: int | None = None,
 ) -> tuple[NDArray[np.int64], Floats]:
     """The best paths' tags `(tokens,)` and scores `(N,)`. Ties go to the lowest tag."""
-    return _native.infer(_BEST_PATH, emissions, offsets, transitions, start, end, threads)[2:4]
+    found = _native.infer(_BEST_PATH, emissions, offsets, transitions, start, end, threads, None)
+    return found[2:4]
+
+
+def best_spans(
+    emissions: ArrayLike,
+    offsets: ArrayLike,
+    transitions: ArrayLike,
+    *,
+    joins: ArrayLike,
+    start: ArrayLike | None = None,
+    end: ArrayLike | None = None,
+    threads: int | None = None,
+) -> tuple[NDArray[np.int64], Floats]:
+    """The best paths' tags, and for each token the probability of its whole span. Both `(tokens,)`.
+
+    `joins[i, j]` says whether tag `j` after tag `i` continues a span. A span's probability is that
+    of all paths that have its tags there, and in which it goes no further on either side.
+    """
+    mask = np.asarray(joins, bool).view(np.uint8)
+    found = _native.infer(_BEST_PATH, emissions, offsets, transitions, start, end, threads, mask)
+    return found[2], found[-1]
 
 
 def total_token_entropy(
@@ -100,12 +121,11 @@ def analyse(
     threads: int | None = None,
 ) -> Analysis:
     """What all the other functions return, from one pass over the batch."""
-    return Analysis(
-        *_native.infer(_EVERYTHING, emissions, offsets, transitions, start, end, threads)
-    )
+    found = _native.infer(_EVERYTHING, emissions, offsets, transitions, start, end, threads, None)
+    return Analysis(*found[:-1])
 
 
 def one_field(field: str, *arguments: Any) -> Any:
-    """A field of `Analysis`, from the arguments of `_native.infer` that follow its first."""
+    """A field of `Analysis`, from the arguments of `_native.infer` between its first and last."""
     place = _PLACES[field]
-    return _native.infer(1 << place, *arguments)[place]
+    return _native.infer(1 << place, *arguments, None)[place]

@@ -1,7 +1,7 @@
 """A tagger that keeps its guides. It lies in the folder of the one that stands alone."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,9 @@ from lightdal.leaqi.guides.named import GuideLike, Guides, named_guides, open_gu
 from lightdal.progress import track
 from lightdal.storage import PathLike, open_model, prefixed, save_model, section
 from lightdal.taggers import CRFTagger, TextTagger, load_tagger
-from lightdal.taggers.text import SENTENCES_PER_CHUNK, as_sentences
+from lightdal.taggers.appraisal import Appraisal
+from lightdal.taggers.entities import Tagged, read_off
+from lightdal.taggers.using import TagsText, chunks
 
 log = logging.getLogger(__name__)
 FORMAT = 1
@@ -90,18 +92,19 @@ class Kept:
 
 
 @dataclass(frozen=True, eq=False)
-class GuidedTagger:
+class GuidedTagger(TagsText):
     standalone: TextTagger
     corrector: Corrector
     guides: Sequence[Kept]
+    appraisal: Appraisal | None = None
 
     @property
     def labels(self) -> tuple[str, ...]:
         return self.standalone.labels
 
-    def tag(self, texts: Iterable[str | Sequence[str] | Sentence]) -> list[Sentence]:
-        """As `load_tagger(...).tag` does, which also tags what no guide has answered."""
-        sentences, tagset = as_sentences(texts), self.standalone.head.tagset
+    def scored(self, sentences: Sequence[Sentence]) -> list[Tagged]:
+        """The tagger that stands alone tags what no guide has answered."""
+        tagset = self.standalone.head.tagset
         for kept in self.guides:
             if isinstance(kept.guide, ChatModel):
                 kept.guide.ask(sentences)
@@ -122,22 +125,20 @@ class GuidedTagger:
             *(f"{len(rest):,}", f"{len(sentences):,}"),
         )
         corrected = self._corrected([sentences[i] for i in ids], [x.take(ids) for x in advice])
-        parts = iter(self.standalone.tag([sentences[i] for i in rest])), iter(corrected)
+        parts = iter(self.standalone.scored([sentences[i] for i in rest])), iter(corrected)
         return [next(parts[flag]) for flag in guided.tolist()]
 
-    def _corrected(self, sentences: Sequence[Sentence], advice: Sequence[Advice]) -> list[Sentence]:
-        tagset = self.standalone.head.tagset
-        tagged = []
-        for start in track(range(0, len(sentences), SENTENCES_PER_CHUNK), "Tagging"):
-            chunk = sentences[start : start + SENTENCES_PER_CHUNK]
+    def _with_progress(self, sentences: Sequence[Sentence]) -> list[Tagged]:
+        """All at once, so that the guides are judged on the whole text."""
+        return self.scored(sentences)
+
+    def _corrected(self, sentences: Sequence[Sentence], advice: Sequence[Advice]) -> list[Tagged]:
+        tagged: list[Tagged] = []
+        for chunk in track(list(chunks(sentences)), "Tagging"):
             text = Encoded.of(self.standalone.encoder, [each.tokens for each in chunk])
-            said = [each.take(start + np.arange(len(chunk))) for each in advice]
+            said = [each.take(len(tagged) + np.arange(len(chunk))) for each in advice]
             lattice = self.corrector.lattice(Examples(self.standalone.features(text), said))
-            codes = Packed(lattice.best_tags(), lattice.offsets)
-            tagged += [
-                replace(each, tags=tuple(tagset.decode(codes[i])), origins=None)
-                for i, each in enumerate(chunk)
-            ]
+            tagged += read_off(lattice, chunk, self.standalone.head.tagset, self.appraisal)
         return tagged
 
 

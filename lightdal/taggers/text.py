@@ -1,22 +1,24 @@
 """A tagger for text: a recipe for features and the heads on them, saved as safetensors and JSON."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
-from lightdal.corpus import Packed, Sentence, TagSet, tokenize
-from lightdal.corpus.limits import brief
+from lightdal.corpus import Packed, Sentence, TagSet
 from lightdal.corpus.synonyms import renamed
 from lightdal.encoders import Encoded, Encoder, Projection, open_encoder, require_same_encoder
 from lightdal.encoders.recipe import Recipe
 from lightdal.errors import InputError, require_choice
-from lightdal.progress import progress
 from lightdal.storage import Arrays, PathLike, open_model, prefixed, save_model, section
 from lightdal.taggers import own_encoder
+from lightdal.taggers.appraisal import Appraisal
 from lightdal.taggers.base import Lattice, Tagger
+from lightdal.taggers.entities import Tagged, read_off
 from lightdal.taggers.linear import CRFTagger
+from lightdal.taggers.using import TagsText, chunks
+from lightdal.taggers.using import as_sentence as as_sentence
 
 if TYPE_CHECKING:
     from lightdal.taggers.rnn import RNNTagger
@@ -27,7 +29,6 @@ TaggerFactory = Callable[[TagSet, int], Tagger]
 Effort = Literal["quick", "good", "best"]
 FORMAT = 2
 SHIPPED = Path(__file__).with_name("shipped")
-SENTENCES_PER_CHUNK = 1024
 
 
 def head_class(kind: str) -> type[Head]:
@@ -44,12 +45,13 @@ def new_head(kind: str, tagset: TagSet, dimensions: int) -> Head:
 
 
 @dataclass(frozen=True, eq=False)
-class TextTagger:
+class TextTagger(TagsText):
     """`head`, on the small features, can choose sentences. `good`, if there is one, tags text."""
 
     recipe: Recipe
     head: Head
     good: CRFTagger | None = None
+    appraisal: Appraisal | None = None  # Without one, confidences are the lattice's own.
 
     @classmethod
     def of(cls, encoder: Encoder, projection: Projection, tagger: Tagger) -> "TextTagger":
@@ -71,24 +73,12 @@ class TextTagger:
     def labels(self) -> tuple[str, ...]:
         return self.head.tagset.labels
 
-    def tag(self, texts: Iterable[str | Sequence[str] | Sentence]) -> list[Sentence]:
-        """One tagged sentence per item, which is raw text, a list of words or a `Sentence`."""
-        sentences = as_sentences(texts)
-        tagged: list[Sentence] = []
-        with progress("Tagging", len(sentences)) as advance:
-            for start in range(0, len(sentences), SENTENCES_PER_CHUNK):
-                chunk = sentences[start : start + SENTENCES_PER_CHUNK]
-                tagged += self._tag(chunk)
-                advance(len(chunk))
+    def scored(self, sentences: Sequence[Sentence]) -> list[Tagged]:
+        tagged = []
+        for chunk in chunks(sentences):
+            lattice = self.lattice(Encoded.of(self.encoder, [each.tokens for each in chunk]))
+            tagged += read_off(lattice, chunk, self.head.tagset, self.appraisal)
         return tagged
-
-    def _tag(self, sentences: list[Sentence]) -> list[Sentence]:
-        lattice = self.lattice(Encoded.of(self.encoder, [each.tokens for each in sentences]))
-        codes = Packed(lattice.best_tags(), lattice.offsets)
-        return [
-            replace(sentence, tags=tuple(self.head.tagset.decode(codes[i])), origins=None)
-            for i, sentence in enumerate(sentences)
-        ]
 
     def lattice(self, text: Encoded) -> Lattice:
         return (self.good or self.head).predict(self.features(text))
@@ -119,6 +109,7 @@ class TextTagger:
     def state(self) -> tuple[dict[str, Any], Arrays]:
         head = {"tags": asdict(self.head.tagset), "head": self.head.kind}
         settings = self.recipe.settings() | head | {"settings": self.head.state()[0]}
+        settings |= {"appraisal": asdict(self.appraisal)} if self.appraisal else {}
         return settings, self.recipe.arrays() | weights_of(self.head, self.good)
 
     @classmethod
@@ -128,10 +119,11 @@ class TextTagger:
         head = head_class(settings["head"]).restored(
             tagset, recipe.projection.dimensions, settings["settings"], section("head", arrays)
         )
+        appraisal = Appraisal.restored(settings.get("appraisal"))
         if recipe.detail is None:
-            return cls(recipe, head)
+            return cls(recipe, head, None, appraisal)
         good = CRFTagger.restored(tagset, recipe.detail.dimensions, {}, section("good", arrays))
-        return cls(recipe, head, good)
+        return cls(recipe, head, good, appraisal)
 
     def save(self, folder: PathLike) -> None:
         """A fine-tuned encoder goes along, since the tagger that it came from may change."""
@@ -180,20 +172,3 @@ def require_shared_labels(source: Sequence[str], tagset: TagSet, owner: str = "t
             f"the source tagger knows {', '.join(source)}, and {owner} has only "
             f"{', '.join(tagset.labels)}. Labels match by name: rename them, or leave it out."
         )
-
-
-def as_sentences(texts: object) -> list[Sentence]:
-    if isinstance(texts, Iterable) and not isinstance(texts, str | Mapping):
-        return [as_sentence(text) for text in texts]
-    return [as_sentence(texts)]
-
-
-def as_sentence(text: object) -> Sentence:
-    if isinstance(text, Sentence):
-        return text
-    if isinstance(text, str):
-        return tokenize(text)
-    words = tuple(text) if isinstance(text, Iterable) and not isinstance(text, Mapping) else (text,)
-    if not all(isinstance(word, str) for word in words):
-        raise InputError(f"expected a text or a list of words, not {brief(text)}")
-    return Sentence(words)
