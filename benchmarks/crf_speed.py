@@ -1,10 +1,20 @@
-"""Compare lightdal's CRF with its peers in one run, for the tables and chart of docs/speed.md.
+"""Compare lightdal's CRF with its peers in one run, for docs/results/crf.md.
 
     pip install -e '.[dev]' && pip install --no-deps linear-crf-torch
     python benchmarks/crf_speed.py --out runs/speed
 
 linear-crf-torch pins an old torch that it does not need, hence --no-deps. The exit status is 1 if
-a target is missed.
+a target is missed. The run takes about four minutes.
+
+Emissions are random. Sentence lengths are those of --corpus, or else are drawn to resemble CoNLL
+English; with more than 9 tags the pool is cut in proportion. Rivals take turns, since a machine's
+speed drifts, and a rate is the median of three rounds.
+
+Each torch peer gets the pool sorted and padded beforehand, at the best of three batch sizes.
+lightdal gets it unsorted, and its sorting is timed. pytorch-crf and linear-crf-torch give marginals
+by autograd, and CRFsuite's cost a Python call each. `copy` is a one-thread copy of the emissions:
+the limit that memory sets. Results are compared on the small batches, where linear-crf-torch's
+Viterbi differs in up to 0.5% of the tags of a padded batch.
 """
 
 import argparse

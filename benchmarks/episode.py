@@ -3,7 +3,8 @@
     LIGHTDAL_DATA=... OMP_NUM_THREADS=1 python benchmarks/episode.py
 
 Both sides get their features ready-made. The peer is python-crfsuite on word features, which
-cannot start from earlier weights, scored by seqeval.
+cannot start from earlier weights, scored by seqeval. lightdal has 256 dense dimensions of
+multilingual BERT, which explains its higher F1.
 """
 
 import argparse

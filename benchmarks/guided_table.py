@@ -1,4 +1,9 @@
-"""The tables of docs/guides-results.md. Finished runs are kept under --out, so it resumes."""
+"""The figures of docs/results/guides.md. Finished runs are kept under --out, so it resumes.
+
+Taggers are `quick` ones with no source tagger. CrossNER's pool is its train and dev splits, and
+the random guide draws each word's tag uniformly. Settings were chosen on the dev splits of WNUT,
+CrossNER AI and CoNLL, and with annotator 2 of the music queries.
+"""
 
 import argparse
 from collections.abc import Sequence

@@ -1,8 +1,9 @@
-"""Regenerate the tables of docs/leaqi.md. Finished runs are kept, so it can be interrupted.
+"""The tables of docs/results/leaqi.md. Finished runs are kept, so it can be interrupted.
 
     python benchmarks/leaqi_figures.py [EXPERIMENT ...] [--out runs/leaqi-figures] [--jobs N]
 
-Needs the corpora and heuristics that the page names, under LIGHTDAL_DATA.
+Needs the corpora and heuristics that the page names, under LIGHTDAL_DATA. Settings were chosen on
+the authors' validation file for entities, and on the last 15% of train for the other tasks.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""PAL's tables in docs/pal-results.md, on CoNLL.
+"""PAL's tables in docs/results/pal.md, on CoNLL.
 
     LIGHTDAL_DATA=... python benchmarks/pal_table.py [TABLE ...] [--out runs/paper]
 

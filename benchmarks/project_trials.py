@@ -7,6 +7,9 @@
 `suspects` plants one mistake in 5% of the sentences, and counts how many the review lists early.
 `new-label` withholds a label for the first half of the work. `forecast` compares what `status`
 expects of twice the labels with what they then give on sentences that no project has seen.
+
+A planted mistake is a missed, mistyped or false entity, or a moved edge. The way to find them was
+chosen on English, Portuguese and WNUT 17, and not on the default corpora.
 """
 
 import argparse

@@ -10,8 +10,8 @@ from lightdal.cli import main
 from lightdal.corpus import sample
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-OWN_TEST = {"labelling.md"}  # Its walk-through needs an annotator: see tests/project.
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+OWN_TEST = {"docs/labelling.md"}  # Its walk-through needs an annotator: see tests/project.
 REAL_DATA = re.compile(r"conll200\d/|uner/|ud/|wnut17|scienceie|paper/|shipped_|\bmy-\w+\.")
 SMALL = {
     "simulate": "--seeds 1 --jobs 1",
@@ -23,6 +23,10 @@ SMALL = {
 SMALL |= dict.fromkeys(
     ["multilingual.yaml", "cold_start.yaml", "ranker.yaml"], SMALL["bilingual.yaml"]
 )
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def steps(page):
@@ -44,13 +48,13 @@ def made_small(words):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if p.name not in OWN_TEST and any(steps(p))], ids=lambda p: p.name
+    "page", [p for p in PAGES if name(p) not in OWN_TEST and any(steps(p))], ids=name
 )
 def test_the_page_works_as_typed(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PL_GLOBAL_SEED", "0")  # So that what seed_everything sets is undone.
     monkeypatch.setattr("lightdal.active.task.DEFAULT_ENCODER", "hashed")
-    monkeypatch.setattr(sample, "generate", lambda *name, whole=sample.generate: whole(*name)[:100])
+    monkeypatch.setattr(sample, "generate", lambda *args, whole=sample.generate: whole(*args)[:100])
     names = {}
     for step in steps(page):
         if isinstance(step, str):
@@ -59,7 +63,7 @@ def test_the_page_works_as_typed(page, tmp_path, monkeypatch):
             assert main(made_small(step)) == 0, step
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
@@ -71,4 +75,4 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [name(page) for page in PAGES[1:] if f"({name(page)})" not in readme] == []

@@ -1,4 +1,9 @@
-"""Our own token-level learner: a CRF on partial labels that asks only where it is in doubt."""
+"""Our own token-level learner: a CRF on partial labels that asks only where it is in doubt.
+
+It has a threshold in place of LEAQI's random gate, which at b = 0.5 wants a third of all words
+however sure the policy is. It asks about words and not whole entities, and has no difference
+classifier: neither saved queries on the dev splits for entities and keyphrases.
+"""
 
 import copy
 from dataclasses import replace

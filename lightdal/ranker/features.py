@@ -1,4 +1,19 @@
-"""What the ranker sees. Nothing here depends on the language or on the names of the labels."""
+"""What the ranker sees. Nothing here depends on the language or on the names of the labels.
+
+tag variance    The gain if every tag has its own posterior, as a share of the plain gain.
+self-training   How far the likely labels move the tagger as self-training on the pool would.
+distinctness    How little the sentence's doubtful tokens repeat each other.
+length, mnlp    Its tokens, and how improbable its best path is.
+doubt           The doubt of the tokens that bring the gain.
+novelty         How unlike the labelled tokens they are.
+pool frequency  How like the pool's doubtful tokens they are.
+detail          Their size beyond the leading components, which hints at names before any label.
+entity density  The expected share of entity tokens.
+rarity          How rare their tags are in the pool.
+span starts, span insides   Whether the doubt is about many entities, or about a few long ones.
+
+Each has a weight for each of the `CONTEXTS`.
+"""
 
 from itertools import pairwise
 

@@ -1,4 +1,8 @@
-"""Evolution strategies on the area under the learning curve."""
+"""Evolution strategies on the area under the learning curve.
+
+The features and the starting weights come from exploratory searches on `uner/da_ddt`,
+`uner/pt_bosque`, `uner/hr_set` and `wnut17`.
+"""
 
 from collections.abc import Iterable
 

@@ -14,7 +14,7 @@ from . import surface
 ROOT = Path(__file__).parents[2]
 SHOWN = [
     ROOT / "README.md",
-    *sorted((ROOT / "docs").glob("*.md")),
+    *sorted((ROOT / "docs").rglob("*.md")),
     *sorted((ROOT / "examples").glob("*.py")),
     *sorted((ROOT / "configs").rglob("*.yaml")),
 ]

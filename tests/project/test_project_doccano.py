@@ -1,6 +1,10 @@
 """Batches through doccano's own importer and exporter. No server is started.
 
-LIGHTDAL_DOCCANO names the Python that has it; docs/labelling.md says how to install it.
+LIGHTDAL_DOCCANO names the Python that has it:
+
+    python3.10 -m venv ../doccano
+    ../doccano/bin/pip install doccano "numpy<2" "marshmallow<4" "setuptools<80"
+    export LIGHTDAL_DOCCANO=$PWD/../doccano/bin/python
 """
 
 import json

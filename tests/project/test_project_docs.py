@@ -7,7 +7,8 @@ from lightdal.cli import main
 from lightdal.project import Project
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGE, REFERENCE = ((DOCS / f"{name}.md").read_text("utf-8") for name in ("labelling", "projects"))
+PAGE = (DOCS / "labelling.md").read_text("utf-8")
+REFERENCE = (DOCS / "reference" / "projects.md").read_text("utf-8")
 
 
 def test_the_walk_through_runs_as_written(tmp_path, monkeypatch, terminal):

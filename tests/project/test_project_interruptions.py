@@ -1,7 +1,10 @@
 """Kills, full disks and commands at once.
 
 LIGHTDAL_KILLS sets the number of kills. LIGHTDAL_SMALL_DISK names a folder on a file system of a
-few dozen megabytes, which a test may fill.
+few dozen megabytes, which a test may fill. On Linux:
+
+    mkdir disk && LIGHTDAL_KILLS=1000 LIGHTDAL_SMALL_DISK=disk unshare -rm sh -c \\
+      'mount -t tmpfs -o size=32m tmpfs disk && ./run pytest -s tests/project -k interruptions'
 """
 
 import json

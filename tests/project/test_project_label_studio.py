@@ -1,6 +1,9 @@
 """A round trip through a real Label Studio server, which this test starts on loopback.
 
-LIGHTDAL_LABEL_STUDIO names its program; docs/labelling.md says how to install it.
+LIGHTDAL_LABEL_STUDIO names its program:
+
+    python -m venv ../label-studio && ../label-studio/bin/pip install label-studio
+    export LIGHTDAL_LABEL_STUDIO=../label-studio/bin/label-studio
 """
 
 import json

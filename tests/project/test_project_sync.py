@@ -1,6 +1,6 @@
 """`lightdal sync`, against a stand-in and, with LIGHTDAL_LABEL_STUDIO, against a real server.
 
-docs/page-results.md says how to run the real one.
+test_project_label_studio.py says how to install that. It also needs the extra `label-studio`.
 """
 
 import copy
