@@ -2,11 +2,12 @@
 
 import locale
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
 from lightdal.corpus.limits import brief
+from lightdal.corpus.numbering import TagNames, numbered
 from lightdal.corpus.offsets import Counting
 from lightdal.errors import InputError, require_choice
 
@@ -29,6 +30,16 @@ def language_code(language: str | None) -> str:
             f"unknown --language {brief(language)}: give a code such as de or hi, or leave it out"
         )
     return code
+
+
+def _tag_names(given: str | TagNames) -> dict[int, str]:
+    if isinstance(given, Mapping):
+        return numbered(given)
+    names: dict[int, str] = {}
+    for place, entry in enumerate(listed(given)):
+        pair = re.fullmatch(r"(\d{1,9}) *= *(.+)", name := str(entry).strip())
+        names |= {int(pair[1]): pair[2]} if pair else {place: name}
+    return names
 
 
 @dataclass(frozen=True)
@@ -56,7 +67,7 @@ class Options:
         encoding: str | None = None,
         tag_field: str | int | None = None,
         text_field: str | int | None = None,
-        tag_names: str | Sequence[str] | None = None,
+        tag_names: str | TagNames | None = None,
         read_as: str | None = None,
         language: str | None = None,
         id_field: str | int | None = None,
@@ -65,15 +76,11 @@ class Options:
         if read_as is not None:
             require_choice("--read-as", read_as, LAYOUTS)
         tag, text, name = (None if x is None else str(x) for x in (tag_field, text_field, id_field))
-        names: dict[int, str] = {}
-        for place, entry in enumerate(listed(tag_names or ())):
-            numbered = re.fullmatch(r"(\d{1,9}) *= *(.+)", given := str(entry).strip())
-            names |= {int(numbered[1]): numbered[2]} if numbered else {place: given}
         return cls(
             encoding,
             None if tag == "none" else tag,
             text,
-            names or None,
+            _tag_names(tag_names or ()) or None,
             read_as,
             language_code(language),
             name,

@@ -3,7 +3,7 @@
 import gc
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -15,6 +15,7 @@ from lightdal.corpus.corpus import Corpus, FileCorpus, SplitCorpus
 from lightdal.corpus.folders import SPLITS, check_parts, files_under, find_splits
 from lightdal.corpus.limits import LONG_SENTENCE
 from lightdal.corpus.notes import Notes
+from lightdal.corpus.numbering import TagNames
 from lightdal.corpus.options import Options
 from lightdal.corpus.recognition import rows_of
 from lightdal.corpus.row import Row
@@ -41,7 +42,7 @@ def read_corpus(
     encoding: str | None = None,
     tag_field: str | int | None = None,
     text_field: str | int | None = None,
-    tag_names: str | Sequence[str] | None = None,
+    tag_names: str | TagNames | None = None,
     read_as: str | None = None,
     language: str | None = None,
     id_field: str | int | None = None,
@@ -57,7 +58,8 @@ def read_corpus(
         tag_field: Where the tags are: a key, a header, or a column counted from 1 or from -1.
             "none" reads the text alone.
         text_field: Where the text or the tokens are, in the same way.
-        tag_names: What the integer tags 0, 1, ... mean, or entries such as "7=PER".
+        tag_names: What the integer tags 0, 1, ... mean, or entries such as "7=PER". It may be a
+            `label2id` or `id2label` mapping.
         read_as: "lines" (an item a line), "prose" (running text) or "columns" (a token a row).
         language: A code such as "de": whose abbreviations and sentence ends apply.
         id_field: The key or column that names each document.

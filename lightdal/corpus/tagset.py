@@ -1,13 +1,14 @@
 """A fixed set of tags and their integer codes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 import numpy as np
 
+from lightdal.corpus.numbering import names_in_order
 from lightdal.corpus.packed import Bools, Floats, Ints
 from lightdal.errors import InputError, require_choice
 
@@ -21,6 +22,7 @@ class TagSet:
     """`labels` are entity types, or under the scheme `plain` (parts of speech) the tags themselves.
 
     Entity tags are IOB2 on the way in and out. Under `io`, adjacent entities of one type merge.
+    `labels` may also be a `label2id` or `id2label` mapping, of labels or of tags.
     """
 
     labels: tuple[str, ...]
@@ -28,6 +30,8 @@ class TagSet:
 
     def __post_init__(self) -> None:
         require_choice("tag scheme", self.scheme, get_args(Scheme))
+        if isinstance(numbering := cast(object, self.labels), Mapping):
+            object.__setattr__(self, "labels", _labels_in(names_in_order(numbering), self.scheme))
         if len(set(self.labels)) < len(self.labels):
             raise InputError(f"a label is given twice in {', '.join(self.labels)}")
 
@@ -97,3 +101,16 @@ class TagSet:
         for (i, mine), (j, theirs) in product(enumerate(self.names), enumerate(other.names)):
             same[i, j] = other.codes.get(mine) == j or self.codes.get(theirs) == i
         return same / np.maximum(same.sum(1, keepdims=True), 1)
+
+
+def _labels_in(names: list[str], scheme: Scheme) -> tuple[str, ...]:
+    """Those of a tag set that gives these names the same codes."""
+    if scheme == "plain" or not any(name[:2] in ("B-", "I-") for name in names):
+        return tuple(names)
+    labels = tuple(dict.fromkeys(name[2:] for name in names if name[:2] in ("B-", "I-")))
+    if list(ours := TagSet(labels, scheme).names) != names:
+        raise InputError(
+            f"a TagSet numbers its tags {', '.join(ours)}, and this mapping differs. To keep the "
+            'numbers of the mapping, give scheme="plain".'
+        )
+    return labels

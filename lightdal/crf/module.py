@@ -1,11 +1,11 @@
 """A linear-chain CRF as a torch module, which replaces pytorch-crf's by a change of import."""
 
-from collections.abc import Sequence
 from typing import cast
 
 import torch
 from torch import Tensor, nn
 
+from lightdal.corpus.numbering import IGNORED, TagNames, names_in_order
 from lightdal.crf import autograd, batched
 from lightdal.crf.constraints import allowed
 from lightdal.errors import InputError, require_choice, require_count
@@ -20,8 +20,12 @@ class CRF(nn.Module):
     `batch_first`; tags and masks lack the last dimension. Positions where the mask is zero are
     skipped, wherever they are, and what they hold is never read.
 
-    Given the tags' names and a `scheme` ("iob2", "bioes" or "bilou"), every method considers only
-    the paths that the scheme allows. The state dict is the same either way.
+    Given the tags' names (a list, `label2id` or `id2label`) and a `scheme` ("iob2" or "bio",
+    "bioes" or "bilou"), every method considers only the paths that the scheme allows. A name such
+    as `<pad>` may stand wherever `O` may. The state dict is the same either way.
+
+    transformers' `from_pretrained` leaves the weights of modules that it does not know as garbage,
+    unless they are in the checkpoint: call `reset_parameters` from your model's `_init_weights`.
     """
 
     _forbidden: list[Tensor]
@@ -31,7 +35,7 @@ class CRF(nn.Module):
         num_tags: int,
         batch_first: bool = False,
         *,
-        tags: Sequence[str] | None = None,
+        tags: TagNames | None = None,
         scheme: str | None = None,
     ) -> None:
         super().__init__()
@@ -47,7 +51,7 @@ class CRF(nn.Module):
         # Not buffers: loaders that build a model on the meta device leave those unfilled.
         self._forbidden = []
         if tags is not None and scheme is not None:
-            if len(tags) != num_tags:
+            if len(tags := names_in_order(tags)) != num_tags:
                 raise InputError(f"num_tags is {num_tags}, but tags names {len(tags)}")
             self._forbidden = [torch.from_numpy(~part) for part in allowed(tags, scheme)]
         elif tags is not None or scheme is not None:
@@ -138,7 +142,12 @@ def _compute(
         agreeing = x.masked_fill(~tags, -torch.inf)
         losses = _loss(x, None, mask, *chain) - _loss(agreeing, None, mask, *chain)
     else:
-        losses = _loss(x, tags.long(), mask, *chain)
+        try:
+            losses = _loss(x, tags.long(), mask, *chain)
+        except InputError as error:
+            if (tags[mask] == IGNORED).any():
+                raise InputError(f"{error}. To skip those, pass mask=tags != {IGNORED}.") from None
+            raise
 
     if what == "none":
         return -losses

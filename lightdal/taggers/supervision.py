@@ -1,10 +1,11 @@
 """Labelled and partly labelled sentences as training data."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from lightdal.corpus import Ints, Packed, Scheme, Sentence, TagSet
 from lightdal.corpus.limits import check_labels
+from lightdal.corpus.numbering import names_in_order
 from lightdal.corpus.options import listed
 from lightdal.errors import InputError
 
@@ -28,7 +29,8 @@ def tagset_of(
     sentences: Sequence[Sentence], name: str, labels: Sequence[str] = (), scheme: Scheme = "iob2"
 ) -> TagSet:
     """The label set is `labels`, or else what the sentences use."""
-    labels = listed(labels)
+    by_number = isinstance(labels, Mapping) and {0, "0"} & labels.keys()
+    labels = names_in_order(labels) if by_number else listed(labels)
     tagset = TagSet.of((tag for sentence in sentences for tag in sentence.tags or ()), scheme)
     tags = [x for x in labels if x not in tagset.labels and (x == "O" or x[:2] in ("B-", "I-"))]
     if tags and tagset.scheme != "plain":

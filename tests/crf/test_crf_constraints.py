@@ -1,6 +1,7 @@
 import itertools
 import re
 
+import numpy as np
 import pytest
 
 from lightdal.crf.constraints import allowed
@@ -28,3 +29,13 @@ def test_the_allowed_paths_are_the_schemes_grammar(scheme, types):
 def test_a_tag_of_another_scheme_is_named(tag):
     with pytest.raises(InputError, match=f"tag '{tag}' is not iob2"):
         allowed(["O", tag], "iob2")
+
+
+@pytest.mark.parametrize(
+    ("name", "scheme"),
+    [("BIO", "iob2"), ("iobes", "bioes"), ("BILUO", "bilou"), ("bioul", "bilou")],
+)
+@pytest.mark.parametrize("special", ["<pad>", "[CLS]", "PAD", "@@PADDING@@"])
+def test_schemes_have_other_names_and_a_special_tag_stands_for_o(name, scheme, special):
+    tags = ["O", *(f"{prefix}-A" for prefix in GRAMMARS[scheme][0])]
+    np.testing.assert_equal(allowed([special, *tags], name), allowed(["O", *tags], scheme))

@@ -202,7 +202,10 @@ def test_copies_keep_their_constraints():
     ("change", "message"),
     [
         ({"tags": torch.tensor([[0, 0], [0, 5]])}, "between 0 and 4.* sentence 1"),
-        ({"tags": torch.tensor([[0, -100], [0, 0]])}, "between 0 and 4.* sentence 0"),
+        (
+            {"tags": torch.tensor([[0, -100], [0, 0]])},
+            "between 0 and 4.* sentence 0.*mask=tags != -100",
+        ),
         ({"tags": torch.zeros(2, 2)}, "tags must be integers"),
         ({"tags": torch.zeros(2, 3).long()}, r"tags must be integers of shape \(2, 2\)"),
         ({"tags": torch.zeros(2, 2, 5).bool()}, "sentence 0 has no allowed path"),
