@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from lightdal.jobs.simulation import simulate as simulate
     from lightdal.jobs.training import train as train
     from lightdal.metrics.span_f1 import SpanF1 as SpanF1
+    from lightdal.metrics.span_f1 import SpanPrecision as SpanPrecision
+    from lightdal.metrics.span_f1 import SpanRecall as SpanRecall
     from lightdal.modules.data import TransferDataModule as TransferDataModule
     from lightdal.modules.difference import DifferenceModule as DifferenceModule
     from lightdal.modules.dqn import DQNModule as DQNModule
@@ -40,6 +42,8 @@ _HOMES = {
     "RankerModule": "modules.ranker",
     "Sentence": "corpus",
     "SpanF1": "metrics.span_f1",
+    "SpanPrecision": "metrics.span_f1",
+    "SpanRecall": "metrics.span_f1",
     "StreamDataModule": "modules.stream_data",
     "TaggerDataModule": "modules.tagger_data",
     "TaggerModule": "modules.tagger",
