@@ -1,20 +1,22 @@
 """Labelled text for an experiment, read and checked before any long work starts."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
+from lightdal.active.items import is_record, sentence_of
 from lightdal.active.learner import Budget
 from lightdal.corpus import Corpus, Packed, Scheme, Sentence, TagSet, read_corpus
+from lightdal.corpus.options import Options
 from lightdal.errors import InputError
 from lightdal.storage import PathLike
 from lightdal.taggers.supervision import tagset_of
 
-Text = PathLike | Iterable[Sentence]
-"""A file, a corpus folder, a corpus name, or sentences."""
+Text = PathLike | Iterable[Sentence | Sequence[Any] | Mapping[str, Any]]
+"""A file, a corpus folder, a corpus name, sentences, `(words, tags)` pairs, or a dataset's rows."""
 
 
 def sentences_of(text: Text, split: str, **reading: Any) -> Corpus:
@@ -26,7 +28,11 @@ def sentences_of(text: Text, split: str, **reading: Any) -> Corpus:
 def as_corpus(text: Text, **reading: Any) -> Corpus:
     if isinstance(text, str | os.PathLike):
         return read_corpus(os.fspath(text), **reading)
-    return text if isinstance(text, Corpus) else Corpus(text)
+    if isinstance(text, Corpus):
+        return text
+    names = Options.of(tag_names=reading.get("tag_names")).tag_names or {}
+    items: Iterable[Any] = text
+    return Corpus(sentence_of(x, names, "tag_names=[...]") if is_record(x) else x for x in items)
 
 
 @dataclass(frozen=True)

@@ -29,12 +29,21 @@ class Budget:
 
 
 class Learner:
-    """A sentence's id is its position in `pool`, which never changes."""
+    """A sentence's id is its position in `pool`, which never changes.
+
+    In a simulation, `words[id]` is its text.
+    """
 
     def __init__(
-        self, pool: Packed, tagger: Tagger, budget: Budget, rng: np.random.Generator
+        self,
+        pool: Packed,
+        tagger: Tagger,
+        budget: Budget,
+        rng: np.random.Generator,
+        words: Sequence[tuple[str, ...]] = (),
     ) -> None:
         self.pool = pool
+        self.words = words
         self.tagger = tagger
         self.budget = budget
         self.rng = rng

@@ -48,6 +48,10 @@ class Split:
         return self.text.first
 
     @cached_property
+    def words(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(sentence.tokens for sentence in self.sentences)
+
+    @cached_property
     def scorer(self) -> Scorer:
         return Scorer(self.gold, self.tagset)
 
@@ -118,8 +122,8 @@ class Task:
 
     def start(self, budget: Budget, rng: np.random.Generator) -> tuple[Learner, GoldExpert]:
         """A learner with no labels yet, and the expert that it can buy them from."""
-        learner = Learner(self.pool.features, copy.deepcopy(self.untrained), budget, rng)
-        return learner, GoldExpert(self.pool.gold)
+        pool, tagger = self.pool, copy.deepcopy(self.untrained)
+        return Learner(pool.features, tagger, budget, rng, pool.words), GoldExpert(pool.gold)
 
     def trained(self, ids: Ints | None = None) -> Tagger:
         """The tagger after these sentences of the pool, or after all."""

@@ -13,6 +13,7 @@ from lightdal.active import Budget, Strategy, Unit
 from lightdal.active.dataset import Dataset, Text, as_corpus, sentences_of
 from lightdal.active.results import Results
 from lightdal.active.task import Setup
+from lightdal.corpus.numbering import TagNames
 from lightdal.corpus.options import listed
 from lightdal.errors import InputError, require_choice, require_count, require_range
 from lightdal.experiment.compare import compare
@@ -63,7 +64,7 @@ def simulate(
     encoding: str | None = None,
     tag_field: str | int | None = None,
     text_field: str | int | None = None,
-    tag_names: str | Sequence[str] | None = None,
+    tag_names: str | TagNames | None = None,
     read_as: str | None = None,
     language: str | None = None,
     id_field: str | int | None = None,
@@ -72,8 +73,9 @@ def simulate(
 ) -> Results:
     """Run each strategy with seeds 0 to `seeds - 1`; the arguments are `lightdal simulate`'s.
 
-    `pool`, `test` and `dev` are files or sentences, or corpora, of which the train, test and dev
-    splits are taken. With `out`, the report is written there and finished runs are not repeated.
+    `pool`, `test` and `dev` are files, sentences, `(words, tags)` pairs or dicts as `TaggerModule`
+    takes them, or corpora, of which the train, test and dev splits are taken.
+    With `out`, the report is written there and finished runs are not repeated.
     `tagger(tagset, dimensions)` makes a tagger of your own, in place of a `head`.
     That tagger chooses the sentences. At an `effort` above quick, another one is scored.
 

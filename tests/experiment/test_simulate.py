@@ -155,3 +155,28 @@ def test_bad_input_is_refused_before_encoding(dutch, change, message, caplog):
     with caplog.at_level(logging.INFO), pytest.raises(InputError, match=message):
         simulate(**options)
     assert "Encoding" not in caplog.text
+
+
+def test_pairs_and_rows_are_read_as_their_sentences(dutch):
+    def runs(convert, **options):
+        pool, test = (map(convert, part) for part in (dutch.train, dutch.test))
+        return simulate(pool, test, strategies="entropy", **SMALL | {"seeds": 1}, **options).runs
+
+    def row(sentence):
+        return {"tokens": sentence.tokens, "ner_tags": [numbers[tag] for tag in sentence.tags]}
+
+    numbers = {tag: i for i, tag in enumerate(sorted({t for s in dutch for t in s.tags}))}
+    expected = runs(lambda sentence: sentence)
+    assert runs(lambda sentence: (list(sentence.tokens), list(sentence.tags))) == expected
+    assert runs(row, tag_names=dict(reversed(numbers.items()))) == expected
+    with pytest.raises(InputError, match=r"has no name.* as tag_names="):
+        runs(row)
+
+
+def test_a_strategy_sees_the_words(dutch):
+    class Alphabetical:
+        def propose(self, learner, size):
+            return sorted(learner.candidates(), key=learner.words.__getitem__)
+
+    (run,) = simulate(dutch, dutch, strategies=[Alphabetical()], **SMALL | {"seeds": 1}).runs
+    assert [dutch.train[i].tokens for i in run.chosen] == sorted(s.tokens for s in dutch.train)[:8]
