@@ -18,6 +18,7 @@ from lightdal.cli.configs import brief_complaint, resolve_configs
 from lightdal.cli.fit_help import example, parser_kwargs
 from lightdal.cli.resuming import saved_arguments
 from lightdal.errors import InputError
+from lightdal.modules.outputs import OwnFolder
 from lightdal.storage import output_folder
 
 log = logging.getLogger(__name__)
@@ -81,6 +82,7 @@ class CLI(LightningCLI):
         if getattr(type(self.model), step) is getattr(LightningModule, step):
             raise InputError(f"{type(self.model).__name__} has nothing to {self.command}")
         self.out = output_folder(Path(self.trainer.default_root_dir))
+        self.trainer.callbacks.append(OwnFolder())  # type: ignore[attr-defined]
         for callback in self.trainer.checkpoint_callbacks:
             if isinstance(callback, ModelCheckpoint) and callback.dirpath is None:
                 callback.dirpath = str(self.out.resolve() / "checkpoints")

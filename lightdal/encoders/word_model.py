@@ -83,18 +83,23 @@ class WordModel(nn.Module):
         vectors = torch.zeros(sum(map(len, sentences)), self.width, device=self.model.device)
         for batch in batches(self.cutter.windows(sentences), PIECES_PER_BATCH, PADDING):
             first = [pieces[0] for pieces in piece_ranges(batch)]
-            vectors[word_rows(batch)] = self.states(batch)[-1][first].float()
+            last = self._output(batch).last_hidden_state
+            vectors[word_rows(batch)] = last.flatten(0, 1)[first].float()
         return vectors
 
     def states(self, batch: list[Window]) -> list[Tensor]:
         """The embeddings and each layer's output, as (windows * longest, width)."""
+        output = self._output(batch, every_layer=True)
+        return [x.flatten(0, 1) for x in (*output.hidden_states[:-1], output.last_hidden_state)]
+
+    def _output(self, batch: list[Window], *, every_layer: bool = False) -> Any:
+        """Asking for every layer leaves hooks on the model, with which it cannot be pickled."""
         pieces, device = [torch.tensor(window.pieces) for window in batch], self.model.device
-        output = self.model(
+        return self.model(
             input_ids=pad_sequence(pieces, True, self.tokenizer.pad_token_id or 0).to(device),
             attention_mask=pad_sequence(list(map(torch.ones_like, pieces)), True).to(device),
-            output_hidden_states=True,
+            output_hidden_states=every_layer,
         )
-        return [x.flatten(0, 1) for x in (*output.hidden_states[:-1], output.last_hidden_state)]
 
     def _skip_final_norm(self) -> None:
         """It is meant for the last layer. Its name varies, but it runs last, outside the layers."""
@@ -102,7 +107,7 @@ class WordModel(nn.Module):
         norms = {x: key for key, x in self.model.named_modules() if "Norm" in type(x).__name__}
         hooks = [norm.register_forward_hook(lambda x, *_: ran.append(x)) for norm in norms]
         with torch.no_grad():
-            self.states(list(self.cutter.windows([["a"]])))
+            self._output(list(self.cutter.windows([["a"]])))
         for hook in hooks:
             hook.remove()
         if ran and not re.search(r"\.\d", f".{norms[ran[-1]]}"):

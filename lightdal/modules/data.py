@@ -8,8 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from lightning import LightningDataModule
-
 from lightdal import crf
 from lightdal.active import Budget, Unit
 from lightdal.active.dataset import Dataset, as_corpus, sentences_of
@@ -24,6 +22,7 @@ from lightdal.experiment.publish import publish, save_taggers
 from lightdal.experiment.runner import Plan, StrategyRunner
 from lightdal.experiment.workers import require_jobs
 from lightdal.metrics import metric_name
+from lightdal.modules.copying import DataModule
 from lightdal.modules.fine_tuning import effort_named
 from lightdal.taggers import TextTagger
 from lightdal.taggers.own_encoder import require_tunable
@@ -39,7 +38,7 @@ SAMPLE_NOTE = (
 )
 
 
-class TransferDataModule(LightningDataModule):
+class TransferDataModule(DataModule):
     """Corpora to learn a strategy on, and corpora to try it on.
 
     Args:
@@ -67,7 +66,7 @@ class TransferDataModule(LightningDataModule):
         encoding: The files' text encoding, if it is ambiguous.
         tag_field: The column or key that holds the tags, if it is ambiguous.
         text_field: The column or key that holds the words, if it is ambiguous.
-        tag_names: Names for integer tags.
+        tag_names: Names for integer tags: a list, `label2id` or `id2label`.
         read_as: The files' layout, if it is ambiguous: lines, prose or columns.
         language: The code of the language whose abbreviations apply to raw text.
         id_field: The column or key that names each document.
@@ -98,7 +97,7 @@ class TransferDataModule(LightningDataModule):
         encoding: str | None = None,
         tag_field: str | int | None = None,
         text_field: str | int | None = None,
-        tag_names: str | list[str] | None = None,
+        tag_names: str | list[str] | dict[Any, Any] | None = None,
         read_as: str | None = None,
         language: str | None = None,
         id_field: str | int | None = None,

@@ -10,9 +10,11 @@ import numpy as np
 import torch
 from lightning import Callback
 
+from lightdal.active.results import Results
 from lightdal.errors import InputError, require_count
 from lightdal.experiment.strategies import UNCOUNTED_REWARDS, pal_runner
 from lightdal.modules import checkpoints
+from lightdal.modules.copying import renew_averages
 from lightdal.modules.data import TransferDataModule
 from lightdal.modules.simulating import SimulationProgress, seed_of
 from lightdal.modules.transfer import TransferModule
@@ -128,6 +130,7 @@ class DQNModule(TransferModule):
             start = self._policy or Policy.untrained(sources, self.settings, self.seed, imitated)
             names = list(dict.fromkeys(start.sources + [task.name for task in sources]))
             self._continue(replace(start, sources=names))
+            renew_averages(self)
 
     def _continue(self, policy: Policy) -> None:
         """The policy keeps the settings that shape its network, and takes our others."""
@@ -182,6 +185,10 @@ class DQNModule(TransferModule):
             mean = float(np.mean([row[name] for row in rows]))
             self.log(f"episode/{name}", mean, sync_dist=True, batch_size=1)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Episodes in play are generators, which cannot be copied. Each epoch starts its own."""
+        return {k: x for k, x in super().__getstate__().items() if k not in ("_games", "_episodes")}
+
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         settings, arrays = self.policy.state()
         checkpoints.store(
@@ -212,9 +219,9 @@ class DQNModule(TransferModule):
         self.history = saved["history"]
         self.dqn.replay.load_state_dict(saved["replays"][self.global_rank % len(saved["replays"])])
 
-    def _compare(self, data: TransferDataModule, out: Path) -> None:
+    def _compare(self, data: TransferDataModule, out: Path) -> Results:
         policy = Policy.restored(*self.policy.state())  # A copy on the CPU.
-        data.compare(
+        return data.compare(
             pal_runner(policy, data.plan, fine_tune=self.fine_tune),
             out,
             rewards=self.fine_tune,

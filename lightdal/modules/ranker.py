@@ -11,6 +11,7 @@ import torch
 from lightning import Callback
 
 from lightdal.active import Budget
+from lightdal.active.results import Results
 from lightdal.errors import InputError, require_count, require_range
 from lightdal.experiment.strategies import ranker_runner
 from lightdal.modules import checkpoints
@@ -86,6 +87,8 @@ class RankerModule(TransferModule):
             ranker = load_ranker(saved)
             self.sources, self.average = list(ranker.sources), torch.tensor(ranker.weights)
         if stage == "fit":
+            if self.trainer.accumulate_grad_batches != 1:
+                raise InputError("an epoch has one step: use pairs, not accumulate_grad_batches")
             sources = [replace(source, held_out=None) for source in self._data.sources]
             if self._data.plan.effort:
                 sources = [source.opening(RICH_WORDS) for source in sources]
@@ -114,7 +117,8 @@ class RankerModule(TransferModule):
             Trial.drawn(*setting, rng, good=good, sparse=self.sparse and rng.random() < 0.5)
             for setting in self._settings * self.pairs
         )
-        gradient, self._area = slope(self.weights.numpy(force=True), episodes, self.noise, rng)
+        weights = self.weights.float().numpy(force=True)
+        gradient, self._area = slope(weights, episodes, self.noise, rng)
         return (self.weights * torch.from_numpy(gradient).to(self.weights)).sum()
 
     def on_train_batch_end(self, outputs: object, batch: int, batch_idx: int) -> None:
@@ -137,7 +141,7 @@ class RankerModule(TransferModule):
         saved = checkpoints.stored(checkpoint, "sources")
         self.sources, self.history = saved["sources"], saved["history"]
 
-    def _compare(self, data: TransferDataModule, out: Path) -> None:
+    def _compare(self, data: TransferDataModule, out: Path) -> Results:
         if not self.sources:
             raise InputError("there is no ranker yet: train one, or name one with --model.policy")
-        data.compare(ranker_runner(self.policy, data.plan), out, training=self.history)
+        return data.compare(ranker_runner(self.policy, data.plan), out, training=self.history)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import ExitStack
+from typing import Any
 
 from lightning import Callback, LightningModule, Trainer
 
@@ -25,6 +26,10 @@ class SimulationProgress(Callback):
     def __init__(self, description: str) -> None:
         self.description = description
         self._held = ExitStack()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy holds neither the threads nor the bar."""
+        return type(self), (self.description,)
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         self._held.enter_context(one_thread())

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from lightning import LightningDataModule
 
 from lightdal import crf
 from lightdal.active import Budget
@@ -30,6 +29,7 @@ from lightdal.experiment.token_level import learner_plans, require_gates, sweep
 from lightdal.experiment.workers import require_jobs
 from lightdal.leaqi.guides import Guide
 from lightdal.leaqi.imitation import ImitationSettings
+from lightdal.modules.copying import DataModule
 from lightdal.ranker import shipped_ranker
 from lightdal.storage import fingerprint
 
@@ -38,7 +38,7 @@ SENTENCE_LEVEL = (*HAND_MADE, "ranker", GUIDED)
 QUERY_SIZE = 5
 
 
-class StreamDataModule(LightningDataModule):
+class StreamDataModule(DataModule):
     """Labelled text whose gold tags stand in for the expert, and a guide.
 
     Args:
@@ -63,7 +63,7 @@ class StreamDataModule(LightningDataModule):
         encoding: The files' text encoding, if it is ambiguous.
         tag_field: The column or key that holds the gold tags, if it is ambiguous.
         text_field: The column or key that holds the words, if it is ambiguous.
-        tag_names: Names for integer tags.
+        tag_names: Names for integer tags: a list, `label2id` or `id2label`.
         read_as: The files' layout, if it is ambiguous: lines, prose or columns.
         language: The code of the language whose abbreviations apply to raw text.
         id_field: The column or key that names each document.
@@ -90,7 +90,7 @@ class StreamDataModule(LightningDataModule):
         encoding: str | None = None,
         tag_field: str | int | None = None,
         text_field: str | int | None = None,
-        tag_names: str | list[str] | None = None,
+        tag_names: str | list[str] | dict[Any, Any] | None = None,
         read_as: str | None = None,
         language: str | None = None,
         id_field: str | int | None = None,

@@ -3,7 +3,7 @@
 import logging
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,8 +14,10 @@ from torch import Tensor
 
 from lightdal.active.task import DIMENSIONS, Setup
 from lightdal.corpus import Sentence
+from lightdal.corpus.numbering import names_in_order
 from lightdal.errors import InputError, require_range
 from lightdal.modules import tagger_start
+from lightdal.modules.copying import renew_averages
 from lightdal.modules.tagger_batches import in_iob2, items_of, labels_in, loaders_in, sentences_in
 from lightdal.modules.tagger_scores import Scores
 from lightdal.storage import PathLike
@@ -36,8 +38,8 @@ class TaggerModule(LightningModule):
             BERT, or the saved tagger's.
         head: A linear-chain CRF, or an RNN with 128 hidden units.
         fine_tune: Train the transformer too. A frozen encoder runs once, into the feature cache.
-        tags: The tags' names, in the order of their numbers if the data has numbers. By default
-            the training data's.
+        tags: The tags' names, in the order of their numbers if the data has numbers, or as
+            `label2id` or `id2label`. By default the training data's.
         dimensions: How many principal components of the encoder's output the head sees.
         learning_rate: The head's peak: by default 0.05 for the CRF and 0.005 for the RNN.
         encoder_learning_rate: The transformer's peak.
@@ -53,7 +55,7 @@ class TaggerModule(LightningModule):
         *,
         head: Literal["crf", "rnn"] = "crf",
         fine_tune: bool = False,
-        tags: list[str] | None = None,
+        tags: list[str] | dict[Any, Any] | None = None,
         dimensions: int = DIMENSIONS,
         learning_rate: float | None = None,
         encoder_learning_rate: float = 3e-5,
@@ -62,6 +64,7 @@ class TaggerModule(LightningModule):
         frozen: float = 0.0,
     ) -> None:
         super().__init__()
+        tags = names_in_order(tags) if isinstance(tags, Mapping) else tags
         # A `weights_only` checkpoint refuses a Path or one of NumPy's values.
         self.save_hyperparameters(logger=False)
         self.hparams.update(
@@ -114,6 +117,7 @@ class TaggerModule(LightningModule):
         codes_of(sentences, self.network.tagset)  # An unknown tag stops the run here.
         self.network.expect([sentence.tokens for sentence in sentences], "the training text")
         self.network.sample = tagger_start.sample_of(sentences)
+        renew_averages(self)
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         network, given = self.network, self.hparams
@@ -147,7 +151,10 @@ class TaggerModule(LightningModule):
     def validation_step(
         self, batch: Sequence[Any], batch_idx: int, dataloader_idx: int = 0
     ) -> None:
-        self._scores[dataloader_idx].update(self(batch), self._read(batch))
+        scores, sentences = self._scores[dataloader_idx], self._read(batch)
+        scores.update(self(batch), sentences)
+        if self._has_loss:
+            scores.add_loss(self.network, sentences)
 
     def test_step(self, batch: Sequence[Any], batch_idx: int, dataloader_idx: int = 0) -> None:
         self.validation_step(batch, batch_idx, dataloader_idx)
@@ -212,9 +219,17 @@ class TaggerModule(LightningModule):
         for part in parts:
             network.expect([sentence.tokens for sentence in part], what)
 
+    @property
+    def _has_loss(self) -> bool:
+        """A `good` tagger that was loaded to be scored tags without the head that we train."""
+        return not (self.trainer.testing or self.network.start.good)
+
     def _log_scores(self, stage: str) -> None:
         for i, scores in enumerate(self._scores):
-            name = f"{stage}/f1" + (f"/{i}" if len(self._scores) > 1 else "")
+            ending = f"/{i}" if len(self._scores) > 1 else ""
+            if self._has_loss:
+                self.log(f"{stage}/loss{ending}", scores.loss.compute(), sync_dist=True)
+            name = f"{stage}/f1{ending}"
             self.log(name, f1 := scores.f1.compute(), prog_bar=True, sync_dist=True)
             trainer = self.trainer
             if trainer.validating and trainer.state.fn == "fit" and trainer.is_global_zero:

@@ -4,19 +4,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lightning import LightningDataModule
 from torch.utils.data import DataLoader
 
 from lightdal.active.dataset import as_corpus, sentences_of
 from lightdal.corpus import Corpus, Sentence
 from lightdal.corpus.names import paths_read
 from lightdal.errors import InputError, require_count, require_range
+from lightdal.modules.copying import DataModule
 from lightdal.taggers.supervision import labelled
 
 SAMPLE = "sample/en"
 
 
-class TaggerDataModule(LightningDataModule):
+class TaggerDataModule(DataModule):
     """A corpus, or files that stand in for its splits. With neither, the bundled sample.
 
     Args:
@@ -29,7 +29,7 @@ class TaggerDataModule(LightningDataModule):
         encoding: The files' text encoding, if it is ambiguous.
         tag_field: The column or key that holds the tags, if it is ambiguous.
         text_field: The column or key that holds the text, if it is ambiguous.
-        tag_names: Names for integer tags.
+        tag_names: Names for integer tags: a list, `label2id` or `id2label`.
         read_as: The files' layout, if it is ambiguous: lines, prose or columns.
         language: The code of the language whose abbreviations apply to raw text.
         id_field: The column or key that names each document.
@@ -48,7 +48,7 @@ class TaggerDataModule(LightningDataModule):
         encoding: str | None = None,
         tag_field: str | int | None = None,
         text_field: str | int | None = None,
-        tag_names: str | list[str] | None = None,
+        tag_names: str | list[str] | dict[Any, Any] | None = None,
         read_as: str | None = None,
         language: str | None = None,
         id_field: str | int | None = None,

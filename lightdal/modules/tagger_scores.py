@@ -1,15 +1,16 @@
-"""The score of one DataLoader of labelled sentences."""
+"""The scores of one DataLoader of labelled sentences."""
 
 import logging
 from collections.abc import Sequence
 
+import numpy as np
 import torch
-from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
+from torchmetrics import MeanMetric
 
 from lightdal.corpus import UNKNOWN, Sentence, TagSet
 from lightdal.errors import InputError
-from lightdal.metrics.span_f1 import IGNORED, SpanF1
+from lightdal.metrics.span_f1 import SpanF1
+from lightdal.taggers.trainable import TrainableTagger
 
 log = logging.getLogger(__name__)
 
@@ -30,14 +31,19 @@ class Scores:
         theirs = found.names if plain else found.labels
         if new := [label for label in theirs if label not in known.labels]:
             log.info("The tagger has no label %s: those count as missed", ", ".join(new))
-        self.tagset = TagSet((*known.labels, *new), "plain" if plain else "iob2")
-        self.f1 = SpanF1(self.tagset.names).to(device)
+        both = TagSet((*known.labels, *new), "plain" if plain else "iob2")
+        self.f1 = SpanF1(both.names).to(device)
+        self.loss = MeanMetric().to(device)
 
     def update(self, predicted: Sequence[Sequence[str]], gold: Sequence[Sentence]) -> None:
-        rows = [sentence.tags or [None] * len(sentence) for sentence in gold]
-        target = self._padded(rows)
-        self.f1.update(self._padded(predicted), target.masked_fill(target == UNKNOWN, IGNORED))
+        self.f1.update(predicted, list(map(_tags, gold)))
 
-    def _padded(self, rows: Sequence[Sequence[str | None]]) -> Tensor:
-        codes = [torch.from_numpy(self.tagset.encode(tags)) for tags in rows]
-        return pad_sequence(codes, True, UNKNOWN)
+    def add_loss(self, network: TrainableTagger, gold: Sequence[Sentence]) -> None:
+        """A label that the tagger lacks has no likelihood, so here it counts as unknown."""
+        codes = [network.tagset.codes.get(tag, UNKNOWN) for each in gold for tag in _tags(each)]
+        loss = network.loss([each.tokens for each in gold], np.array(codes, np.int32))
+        self.loss.update(loss, weight=len(gold))
+
+
+def _tags(sentence: Sentence) -> Sequence[str | None]:
+    return sentence.tags or [None] * len(sentence)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from lightning.pytorch.callbacks import BasePredictionWriter
 from lightdal.corpus import Sentence
 from lightdal.corpus.write import format_for
 from lightdal.modules.checkpoints import of_each_rank
+from lightdal.modules.outputs import folder_for
 from lightdal.modules.tagger_batches import sentences_in
 from lightdal.modules.tagger_data import TaggerDataModule
 from lightdal.storage import output_file
@@ -25,7 +27,8 @@ class PredictionWriter(BasePredictionWriter):
 
     Args:
         format: `jsonl`, `conll`, `label-studio` or `doccano`. By default as `out` ends.
-        out: By default `predictions` and the format's ending, in the trainer's `default_root_dir`.
+        out: By default `predictions` and the format's ending, in the trainer's `default_root_dir`,
+            or in a folder inside it if a file of your own has that name.
     """
 
     def __init__(self, format: str | None = None, out: str | Path | None = None) -> None:
@@ -60,5 +63,8 @@ class PredictionWriter(BasePredictionWriter):
     def on_predict_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         tagged = {key: value for part in of_each_rank(self._tagged) for key, value in part.items()}
         if trainer.is_global_zero:
-            count = write_predictions((tagged[i] for i in sorted(tagged)), self.format, self._path)
-            log.info("Wrote %s sentences to %s", f"{count:,}", self._path)
+            name, named = self._path.name, nullcontext(self._path.parent)
+            with named if self.out else folder_for(trainer, [name]) as folder:
+                sentences = (tagged[i] for i in sorted(tagged))
+                count = write_predictions(sentences, self.format, folder / name)
+            log.info("Wrote %s sentences to %s", f"{count:,}", folder / name)

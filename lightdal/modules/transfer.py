@@ -11,7 +11,9 @@ from lightning import LightningModule
 
 from lightdal.active.results import Results
 from lightdal.errors import InputError
+from lightdal.experiment.publish import PUBLISHED, mean_scores
 from lightdal.modules.data import TransferDataModule
+from lightdal.modules.outputs import folder_for
 from lightdal.pal.policy import Policy
 from lightdal.ranker import Ranker
 from lightdal.storage import PathLike
@@ -29,16 +31,23 @@ class TransferModule(LightningModule, ABC):
     def policy(self) -> Policy | Ranker: ...
 
     @abstractmethod
-    def _compare(self, data: TransferDataModule, out: Path) -> None: ...
+    def _compare(self, data: TransferDataModule, out: Path) -> Results: ...
 
     def save_policy(self, folder: PathLike) -> None:
         """Write what `--policy` and `--model.policy` open."""
         self.policy.save(folder)
 
     def test_step(self, batch: int, batch_idx: int) -> None:
+        scores = {}
         if self.trainer.is_global_zero:
-            with torch.inference_mode(False), torch.enable_grad():  # Taggers learn in there.
-                self._compare(self._data, Path(self.trainer.default_root_dir))
+            with (
+                folder_for(self.trainer, PUBLISHED) as out,
+                torch.inference_mode(False),
+                torch.enable_grad(),  # Taggers learn in there.
+            ):
+                scores = mean_scores(self._compare(self._data, out))
+        scores = self.trainer.strategy.broadcast(scores)
+        self.log_dict({f"test/{k}": x for k, x in scores.items()}, batch_size=1, sync_dist=True)
 
     def conclude(self, data: TransferDataModule, out: Path) -> None:
         """Save the policy under `out`, compare it on each target and write the report."""

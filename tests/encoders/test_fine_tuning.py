@@ -1,3 +1,4 @@
+import pickle
 import shutil
 
 import numpy as np
@@ -112,3 +113,7 @@ def test_the_commands_with_the_same_options_throughout(bert, tmp_path, monkeypat
 def test_only_a_transformer_can_be_fine_tuned(tmp_path):
     with pytest.raises(InputError, match="only a transformer"):
         fit("hashed", tmp_path)
+
+
+def test_a_fine_tuned_module_can_be_pickled(tuned):
+    assert pickle.loads(pickle.dumps(tuned[0]))(WORDS[:8]) == tuned[0](WORDS[:8])

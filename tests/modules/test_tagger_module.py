@@ -227,3 +227,15 @@ def test_two_ranks_train_and_write_each_prediction_once_in_order():
     expected = load_tagger("tagger").tag(SAMPLE.train[:21])
     written = read_corpus("predictions.jsonl")
     assert [(s.tokens, s.tags) for s in written] == [(s.tokens, s.tags) for s in expected]
+
+
+@pytest.mark.parametrize("head", ["crf", "rnn"])
+def test_the_validation_loss_is_the_training_loss_of_each_loader(head):
+    model = TaggerModule("hashed", head=head, learning_rate=0)
+    (fitting := trainer(1)).fit(model, loader(PAIRS, 64), loader(PAIRS, 24))
+    losses = fitting.callback_metrics
+    assert losses["val/loss"] == pytest.approx(losses["train/loss"].item(), rel=1e-5)
+    new, unknown = ([(["Anna", "left"], ["B-PER", tag])] for tag in ("B-NEW", None))
+    scores = trainer().validate(model, list(map(loader, (PAIRS, new, unknown))), verbose=False)[0]
+    assert scores["val/loss/0"] == pytest.approx(losses["val/loss"].item(), rel=1e-5)
+    assert scores["val/loss/1"] == scores["val/loss/2"] > 0
