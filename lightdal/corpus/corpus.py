@@ -48,11 +48,7 @@ class Corpus(Sequence[Sentence]):
         return ()
 
     def split(self, name: str) -> "Corpus":
-        has = f"only {', '.join(self.splits)}" if self.splits else "no splits"
-        raise InputError(
-            f"{self.name} has no {name} split (it has {has}). A corpus with splits is a folder "
-            "whose files or subfolders have train, dev and test in their names."
-        )
+        raise missing_split(self.name, name, self.splits)
 
     @property
     def train(self) -> "Corpus":
@@ -82,6 +78,14 @@ class Corpus(Sequence[Sentence]):
     def __repr__(self) -> str:
         content = ", ".join(self.splits) or f"{len(self):,} sentences"
         return f"<Corpus {self.name}: {content}>"
+
+
+def missing_split(name: str, split: str, splits: Sequence[str]) -> InputError:
+    has = f"only {', '.join(splits)}" if splits else "no splits"
+    return InputError(
+        f"{name} has no {split} split (it has {has}). A corpus with splits is a folder "
+        "whose files or subfolders have train, dev and test in their names."
+    )
 
 
 def _require_strings(sentences: list[Sentence]) -> None:

@@ -17,6 +17,12 @@ class Notes:
         """Note something that is not counted."""
         self._seen[what] = (0, "")
 
+    def snapshot(self) -> dict[str, tuple[int, str]]:
+        return self._seen.copy()
+
+    def restore(self, snapshot: dict[str, tuple[int, str]]) -> None:
+        self._seen = snapshot
+
     def __iter__(self) -> Iterator[str]:
         for what, (count, where) in self._seen.items():
             place = f" ({'first at' if count > 1 else 'at'} {where})" if where else ""

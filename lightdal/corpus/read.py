@@ -3,7 +3,7 @@
 import gc
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -108,19 +108,33 @@ def _no_collection() -> Iterator[None]:
             gc.enable()
 
 
+def documents_in(paths: list[Path], notes: Notes) -> list[tuple[Path, Path]]:
+    """Each file, and its name below the folder that was named."""
+    return [
+        (file, Path(_as_text(file.relative_to(root))))
+        for path in paths
+        for root in [path if path.is_dir() else path.parent]
+        for file in files_under(path, notes)
+    ]
+
+
+def with_text(rows: list[Row], notes: Notes) -> Iterator[Row]:
+    for row in rows:
+        sentence = row.sentence
+        for adjustment in row.adjusted:
+            notes.add(f"spans {adjustment.change}", sentence.where)
+        if sentence.tokens or (sentence.text or "").strip():
+            yield row
+        else:
+            notes.add("rows without text left out", sentence.where)
+
+
 @_no_collection()
 def _rows(paths: list[Path], options: Options, notes: Notes) -> list[Row]:
-    rows = []
-    for named, file in ((path, file) for path in paths for file in files_under(path, notes)):
-        document = Path(_as_text(file.relative_to(named if named.is_dir() else named.parent)))
-        for row in rows_of(Source(file, options, notes, document)):
-            sentence = row.sentence
-            for adjustment in row.adjusted:
-                notes.add(f"spans {adjustment.change}", sentence.where)
-            if sentence.tokens or (sentence.text or "").strip():
-                rows.append(row)
-            else:
-                notes.add("rows without text left out", sentence.where)
+    rows: list[Row] = []
+    for file, document in documents_in(paths, notes):
+        for batch in rows_of(Source(file, options, notes, document)):
+            rows += with_text(batch, notes)
     if not rows:
         raise InputError(f"{paths[0]} is empty: it holds no sentences")
     return rows
@@ -130,32 +144,49 @@ def _rows(paths: list[Path], options: Options, notes: Notes) -> list[Row]:
 def _corpus(name: str, paths: list[Path], options: Options) -> Corpus:
     check_parts(paths)
     notes = Notes()
-    sentences: list[Sentence] = []
-    task = None
-    trusted = ["suggested", "blank"] if options.predictions else []
-    trusted += [] if options.repair else ["blank"]  # Scoring takes a file at its word.
-    for row in _rows(paths, options, notes):
-        sentence, status = row.sentence, "labelled" if row.status in trusted else row.status
-        if status in STATUS_NOTES:
-            notes.add(STATUS_NOTES[status], sentence.where)
-        if status in ("skipped", "rejected"):
-            continue
-        sentence = replace(sentence, tags=None, origins=None) if status == "blank" else sentence
-        if row.task is not None and row.task == task:
-            notes.add("earlier annotations of a task left out", sentence.where)
-            sentences[-1] = sentence if sentence.tags else sentences[-1]
-        else:
-            sentences += _split(sentence, options, notes) if row.raw else [sentence]
-        task = row.task
-    for sentence in (sentence for sentence in sentences if len(sentence.tokens) > LONG_SENTENCE):
-        notes.add(f"sentences of more than {LONG_SENTENCE} tokens", sentence.where)
-    if not sentences:
+    if not (sentences := list(sentences_of(_rows(paths, options, notes), options, notes))):
         raise InputError(f"{name} holds no sentences: every row was skipped or rejected")
     if len(unlabelled := [s for s in sentences if s.tags is None]) < len(sentences) and unlabelled:
         notes.add("sentences without tags", unlabelled[0].where, len(unlabelled))
     # Each file's tags are in order, but the files of a folder may not agree with each other.
     several = options.repair and (len(paths) > 1 or paths[0].is_dir())
     return _logged((Corpus if several else FileCorpus)(sentences, name, notes=notes))
+
+
+def sentences_of(
+    rows: Iterable[Row],
+    options: Options,
+    notes: Notes,
+    on_bad_row: Callable[[InputError], None] | None = None,
+) -> Iterator[Sentence]:
+    """Without `on_bad_row`, the error of a row that cannot be split is raised."""
+    latest: list[Sentence] = []  # Held back, since the next row may answer the same task.
+    task = None
+    trusted = ["suggested", "blank"] if options.predictions else []
+    trusted += [] if options.repair else ["blank"]  # Scoring takes a file at its word.
+    for row in rows:
+        sentence, status = row.sentence, "labelled" if row.status in trusted else row.status
+        if status in STATUS_NOTES:
+            notes.add(STATUS_NOTES[status], sentence.where)
+        if status in ("skipped", "rejected"):
+            continue
+        sentence = replace(sentence, tags=None, origins=None) if status == "blank" else sentence
+        if row.task is not None and row.task == task and latest:
+            notes.add("earlier annotations of a task left out", sentence.where)
+            latest[-1] = sentence if sentence.tags else latest[-1]
+            continue
+        yield from latest
+        task, latest = row.task, []
+        try:
+            latest = _split(sentence, options, notes) if row.raw else [sentence]
+        except InputError as error:
+            if not on_bad_row:
+                raise
+            on_bad_row(error)
+        for each in latest:
+            if len(each.tokens) > LONG_SENTENCE:
+                notes.add(f"sentences of more than {LONG_SENTENCE} tokens", each.where)
+    yield from latest
 
 
 def _split(whole: Sentence, options: Options, notes: Notes) -> list[Sentence]:

@@ -1,10 +1,12 @@
 """Telling a file's format from its content, and handing it to its reader."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
+from lightdal.corpus import workbook
 from lightdal.corpus.folders import beside
 from lightdal.corpus.formats import (
     arrow,
@@ -47,35 +49,40 @@ LABEL_IN_TEXT = re.compile(
 `Anna/PERSON left/O`, `<START:person>` and `[PER Anna]`."""
 
 
-def rows_of(source: Source) -> list[Row]:
+def rows_of(source: Source) -> Iterable[list[Row]]:
+    """In batches, of which a whole file has one."""
     options = source.options
     if source.path.suffix.lower() == ".ann":
         source = replace(source, path=beside(source.path, ".txt"))
     if brat.recognise(source) and not options.text_only:
         _unused(source, "brat", "tag", "text", "id")
-        return brat.read(source)
+        return [brat.read(source.whole())]
+    if source.data.startswith(workbook.ZIP):
+        source = source.whole()
     if arrow.recognise(source):
-        return _of_records(arrow.read(source), source)
+        return source.in_batches(partial(_of_records, source), arrow.read(source))
     if records.recognise(source):
-        return _of_records(records.read(source), source)
+        return source.in_batches(partial(_of_records, source), records.read(source))
     tagged_rows = not options.read_as and table.has_tagged_rows(source)
     if not options.raw:
         if webanno.recognise(source):
             _unused(source, "WebAnno TSV", "text", "id")
-            return passages.rows_of(webanno.read(source), source)
+            return [passages.rows_of(webanno.read(source.whole()), source)]
         if conllu.recognise(source):
             _unused(source, "CoNLL-U", "id")
             return conllu.read(source)
         _refuse_markup(source)
         if not tagged_rows and (layout := find_layout(source)):
             return conll.read(source, layout)
-    if all(line.startswith("-DOCSTART-") or not line.strip() for line in source.lines):
+    if all(line.startswith("-DOCSTART-") or not line.strip() for line in source.all_lines()):
         return []
     if (tagged_rows or table.recognise(source)) and (found := table.read(source)):
-        return _of_records(found[0], replace(source, options=found[1]))
+        named, convert = replace(source, options=found.options), found.records
+        return source.in_batches(lambda rows: _of_records(named, convert(rows)), found.rows)
     _unused(source, "raw text", "tag", "text", "id")
     _refuse_labels(source)
-    return [Row(each, "unlabelled") for each in split_file(source, source.document.as_posix())]
+    batches = split_file(source, source.document.as_posix())
+    return ([Row(each, "unlabelled") for each in batch] for batch in batches)
 
 
 def has_two_tag_columns(source: Source) -> bool:
@@ -85,7 +92,7 @@ def has_two_tag_columns(source: Source) -> bool:
     return (layout := find_layout(source)) is not None and layout.token < layout.width - 2
 
 
-def _of_records(given: Records, source: Source) -> list[Row]:
+def _of_records(source: Source, given: Records) -> list[Row]:
     runs = groupby(given, lambda entry: _reader(entry[1]))
     return passages.rows_of([p for read, run in runs for p in read(list(run), source)], source)
 

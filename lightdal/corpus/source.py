@@ -1,10 +1,14 @@
 """A file being read, with the user's options for it."""
 
+import io
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import BinaryIO, ClassVar, Generic, Self, TypeVar
 
 from lightdal.corpus import workbook
 from lightdal.corpus.decoding import PACKED_SUFFIXES, decode, read_bytes
@@ -13,14 +17,39 @@ from lightdal.corpus.notes import Notes
 from lightdal.corpus.options import Options
 from lightdal.errors import InputError
 
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+def lines_in(text: str) -> list[str]:
+    # Not splitlines(), which also breaks at characters that tokens hold, such as U+0085.
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    # Joining files leaves byte-order marks inside, and DOS tools end a file with Ctrl-Z.
+    return re.sub("\n\ufeff(?![\t ])", "\n", text).removesuffix("\x1a").split("\n")
+
+
+@dataclass(frozen=True)
+class Again(Generic[T]):
+    """Items that are made anew for each pass over them."""
+
+    items: Callable[[], Iterator[T]]
+
+    def __iter__(self) -> Iterator[T]:
+        return self.items()
+
 
 @dataclass(frozen=True)
 class Source:
+    """All in memory, as one block. `flow.py` has the kind that is read bit by bit."""
+
+    is_whole: ClassVar[bool] = True
     path: Path
     options: Options
     notes: Notes
     document: Path
     """The path below the folder that the user named, which tells namesakes apart."""
+    keys: set[str] = field(default_factory=set, kw_only=True)
+    """Those that the options name, and that some row has had."""
 
     @cached_property
     def data(self) -> bytes:
@@ -34,11 +63,9 @@ class Source:
 
     @cached_property
     def lines(self) -> list[str]:
-        # Not splitlines(), which also breaks at characters that tokens hold, such as U+0085.
-        text = self.text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-        # Joining files leaves byte-order marks inside, and DOS tools end a file with Ctrl-Z.
-        lines = re.sub("\n\ufeff(?![\t ])", "\n", text).removesuffix("\x1a").split("\n")
-        if len(text) > LINE_CHARACTERS and len(longest := max(lines, key=len)) > LINE_CHARACTERS:
+        lines = lines_in(self.text)
+        long = len(self.text) > LINE_CHARACTERS
+        if long and len(longest := max(lines, key=len)) > LINE_CHARACTERS:
             raise InputError(
                 f"{self.at(lines.index(longest) + 1)}: "
                 f"the line is longer than the limit of {LINE_CHARACTERS:,} characters"
@@ -57,6 +84,45 @@ class Source:
         if workbook.recognise(self.data):
             return ","
         return match[1] if (match := re.match(r'"?sep=([\t,;|])', self.text)) else None
+
+    def open(self) -> AbstractContextManager[BinaryIO]:
+        return io.BytesIO(self.data)
+
+    def blocks(self) -> Iterator[str]:
+        """All the text, cut anywhere but inside a line end."""
+        yield self.text
+
+    def line_blocks(self) -> Iterator[list[str]]:
+        yield self.lines
+
+    def all_lines(self) -> Iterator[str]:
+        return chain.from_iterable(self.line_blocks())
+
+    def reached(self, share: float) -> None:
+        """From a reader that cuts its own blocks: the latest ends at this share of the file."""
+
+    def kept(self, items: Callable[[], Iterator[T]]) -> Iterable[T]:
+        """For several passes."""
+        return list(items())
+
+    def in_batches(
+        self, read: Callable[[list[T]], list[U]], items: Iterable[T | InputError]
+    ) -> Iterator[list[U]]:
+        """What `read` makes of the file's items. An error among them stands for a bad row."""
+        good = []
+        for item in items:
+            if isinstance(item, InputError):
+                raise item
+            good.append(item)
+        yield read(good)
+
+    def whole(self) -> "Source":
+        """For a format that cannot be read in parts."""
+        return self
+
+    def aside(self) -> Self:
+        """For a look ahead, which reports nothing."""
+        return replace(self, notes=Notes())
 
     def at(self, line: int) -> str:
         return f"{self.path}:{line}"

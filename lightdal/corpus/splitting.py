@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from statistics import median
+from typing import NamedTuple
 
 import regex
 from sentencex import get_sentence_boundaries
@@ -44,8 +45,40 @@ def split_text(
     return split_document(text, document, lambda line: "", Options.of(language=language), Notes())
 
 
-def split_file(source: Source, document: str, keep: Sequence[Span] = ()) -> list[Sentence]:
-    return split_document(source.text, document, source.at, source.options, source.notes, keep)
+class Part(NamedTuple):
+    """A sentence's text, with its offset and line in the document."""
+
+    text: str
+    start: int
+    line: int
+
+
+def split_file(source: Source, document: str) -> Iterator[list[Sentence]]:
+    def sentences(parts: list[Part]) -> list[Sentence]:
+        return [_sentence(part, source.at(part.line), document, None) for part in parts]
+
+    ends = _ends(source.text, source.at, source.options, source.notes)
+    return source.in_batches(sentences, _parts_of_blocks(source.blocks(), ends, source.options))
+
+
+def _parts_of_blocks(
+    blocks: Iterable[str], ends: re.Pattern[str], options: Options
+) -> Iterator[Part]:
+    """What follows the last sure break waits for more text."""
+    text, start, line, waited = "", 0, 1, 0
+    for block in blocks:
+        text += block
+        if len(text) < 2 * waited:  # Or one endless sentence would be searched again and again.
+            continue
+        breaks = list(_breaks(text, ends, options, is_finished=False))
+        done = breaks[-1] if breaks else 0
+        yield from _parts(text[:done], breaks, start, line)
+        # If the break parts CR from LF, the LF will count as that line end.
+        line += len(LINE_END.findall(text, 0, done)) - text.startswith(
+            "\r\n", max(done - 1, 0), done + 1
+        )
+        text, start, waited = text[done:], start + done, len(text) - done
+    yield from _parts(text, _breaks(text, ends, options), start, line)
 
 
 def split_document(
@@ -62,52 +95,85 @@ def split_document(
     No sentence ends inside a span of `keep`, and no token crosses its edges. The sentences' ids
     are made from `name`.
     """
-    line_ends = [match.start() for match in LINE_END.finditer(text)]
-    if wrapped := line_ends and not options.raw and _is_wrapped(text):
-        notes.add("texts whose lines were joined; --read-as lines keeps them apart", locate(1))
-    ends = PARAGRAPH_END if wrapped or options.read_as == "prose" else LINE_END
-    breaks = _breaks(text, ends, None if options.read_as == "lines" else options.language)
+    breaks = _breaks(text, _ends(text, locate, options, notes), options)
     keep = sorted(keep)
     edges = sorted(edge for span in keep for edge in span[:2])
-    cuts = pairwise([0, *(_outside(breaks, keep) if keep else breaks), len(text)])
-    parts = [(start, part) for start, end in cuts if (part := text[start:end].strip())]
+    parts = _parts(text, _outside(breaks, keep) if keep else breaks)
     sentences = []
-    for number, (start, part) in enumerate(parts, 1):
-        start = text.index(part[0], start)
-        end, where = start + len(part), locate(bisect_left(line_ends, start) + 1)
-        bounds = whole = token_bounds(part, where)
-        if inner := edges[bisect_left(edges, start) : bisect_left(edges, end)]:
-            bounds = cut(part, whole, (edge - start for edge in inner))
+    for number, part in enumerate(parts, 1):
+        where, own = locate(part.line), name and (f"{name}:{number}" if len(parts) > 1 else name)
+        sentence, end = _sentence(part, where, document, own), part.start + len(part.text)
+        if inner := edges[bisect_left(edges, part.start) : bisect_left(edges, end)]:
+            whole = list(sentence.bounds or ())
+            bounds = cut(part.text, whole, (edge - part.start for edge in inner))
             notes.add(CUT, where, len(bounds) - len(whole))
-        sentences.append(
-            Sentence(
-                tuple([part[a:b] for a, b in bounds]),
-                text=part,
-                bounds=tuple(bounds),
-                id=name and (f"{name}:{number}" if len(parts) > 1 else name),
-                where=where,
-                document=document,
-                start=start,
-            )
-        )
+            sentence = _sentence(part, where, document, own, bounds)
+        sentences.append(sentence)
     return sentences
 
 
-def _breaks(text: str, ends: re.Pattern[str], language: str | None) -> Iterator[int]:
-    """Offsets where a sentence ends, in order: at `ends`, and at a language's full stops."""
-    for start, end in pairwise([0, *(match.end() for match in ends.finditer(text)), len(text)]):
-        passage = text[start:end].rstrip()
+def _sentence(
+    part: Part,
+    where: str,
+    document: str | None,
+    name: str | None,
+    bounds: list[tuple[int, int]] | None = None,
+) -> Sentence:
+    text, bounds = part.text, bounds or token_bounds(part.text, where)
+    return Sentence(
+        tuple([text[a:b] for a, b in bounds]),
+        text=text,
+        bounds=tuple(bounds),
+        id=name,
+        where=where,
+        document=document,
+        start=part.start,
+    )
+
+
+def _ends(
+    text: str, locate: Callable[[int], str], options: Options, notes: Notes
+) -> re.Pattern[str]:
+    """What always closes a sentence in this text."""
+    if wrapped := not options.raw and LINE_END.search(text) and _is_wrapped(text):
+        notes.add("texts whose lines were joined; --read-as lines keeps them apart", locate(1))
+    return PARAGRAPH_END if wrapped or options.read_as == "prose" else LINE_END
+
+
+def _parts(text: str, breaks: Iterable[int], shift: int = 0, line: int = 1) -> list[Part]:
+    """`text` starts at the offset `shift` of its document, in this `line`."""
+    line_ends = [match.start() for match in LINE_END.finditer(text)]
+    parts = []
+    for start, end in pairwise([0, *breaks, len(text)]):
+        if part := text[start:end].strip():
+            start = text.index(part[0], start)
+            parts.append(Part(part, shift + start, line + bisect_left(line_ends, start)))
+    return parts
+
+
+def _breaks(
+    text: str, ends: re.Pattern[str], options: Options, *, is_finished: bool = True
+) -> Iterator[int]:
+    """Offsets where a sentence ends, in order: at `ends`, and at a language's full stops.
+
+    Of a text that is not finished, only those that more text would leave as they are.
+    """
+    language = None if options.read_as == "lines" else options.language
+    edges = [0, *(match.end() for match in ends.finditer(text)), len(text)]
+    for number, (start, end) in enumerate(pairwise(edges), 2):
+        passage, closed = text[start:end].rstrip(), is_finished or number < len(edges)
         if language and FULL_STOP.search(passage, 0, max(len(passage) - 1, 0)):
-            yield from (start + offset for offset in _stops(passage, language))
-        yield end
+            yield from (start + offset for offset in _stops(passage, language, closed))
+        if closed:
+            yield end
 
 
-def _stops(passage: str, language: str) -> Iterator[int]:
+def _stops(passage: str, language: str, closed: bool) -> Iterator[int]:
     # sentencex panics on an initial beside white space that is not ASCII.
     passage = re.sub(r"[^\S ]|[\ud800-\udfff]", " ", passage)
     # Windows let a text without any stops be given up early.
     start = last = 0
-    while start < len(passage) and start - last <= SENTENCE_CHARACTERS:
+    while start < len(passage) - (0 if closed else WINDOW) and start - last <= SENTENCE_CHARACTERS:
         window = passage[start : start + WINDOW]
         parts = get_sentence_boundaries(language, window)[1:]
         stops = [start + part["start_index"] for part in parts]

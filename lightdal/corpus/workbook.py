@@ -11,9 +11,11 @@ from lightdal.corpus.limits import brief, check_unpacked
 from lightdal.corpus.notes import Notes
 from lightdal.errors import InputError
 
+ZIP = b"PK\x03\x04"
+
 
 def recognise(data: bytes) -> bool:
-    return data.startswith(b"PK\x03\x04") and b"xl/workbook.xml" in data
+    return data.startswith(ZIP) and b"xl/workbook.xml" in data
 
 
 def as_csv(data: bytes, path: Path, notes: Notes) -> str:

@@ -12,7 +12,7 @@ from lightdal.corpus.row import Row
 from lightdal.corpus.sentence import Span
 from lightdal.corpus.source import Source
 from lightdal.corpus.spans import EMPTY, TRIMMED, label_spans
-from lightdal.corpus.splitting import split_file
+from lightdal.corpus.splitting import split_document
 from lightdal.errors import InputError
 
 TEXT_BOUND = re.compile(r"T\S*\s+(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)(?:[\t ](.*))?")
@@ -37,7 +37,8 @@ def read(source: Source) -> list[Row]:
         else:
             notes.add(f"spans {EMPTY}", line.where)
     inner = [_trimmed(span, text) for span in spans]
-    sentences = split_file(source, source.document.with_suffix("").as_posix(), keep=inner)
+    document = source.document.with_suffix("").as_posix()
+    sentences = split_document(text, document, source.at, source.options, notes, keep=inner)
     notes.add(f"spans {TRIMMED}", str(source.path), len(set(spans) - set(inner)))
     starts = [sentence.start for sentence in sentences]
     inside: list[list[Span]] = [[] for _ in sentences]

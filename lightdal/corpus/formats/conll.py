@@ -1,9 +1,9 @@
 """CoNLL columns: a token per line, and a blank line between sentences."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple, TypeVar
 
 from lightdal.corpus.formats.layout import COMMENT, Layout, by_spaces, by_tabs
 from lightdal.corpus.limits import brief, check_sentence
@@ -13,6 +13,8 @@ from lightdal.corpus.sentence import Sentence, Tags, align
 from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
+T = TypeVar("T")
+Paragraph = tuple[int, list[str]]
 UNWRITABLE = re.compile(r"[\t\r\n\0]|(?<![^ ])-DOCSTART-")
 
 
@@ -24,28 +26,42 @@ class Block(NamedTuple):
     document: str | None = None
 
 
-def paragraphs(source: Source, blank: str = " \t", top: int = 0) -> Iterator[tuple[int, list[str]]]:
+def paragraphs(source: Source, blank: str = " \t", top: int = 0) -> Iterator[Paragraph]:
     """Each run of lines between blank lines or document marks, and its first line's number."""
-    lines = source.lines
-    breaks = [
-        i
-        for i, line in enumerate(lines[top:], top)
-        if not line.strip(blank) or line[:10] == "-DOCSTART-"
-    ]
-    for before, after in pairwise([top - 1, *breaks, len(lines)]):
-        if after > before + 1:
-            check_sentence(source.at(before + 2), after - before - 1)
-            yield before + 2, lines[before + 1 : after]
+    lines: list[str] = []
+    first = 1  # The number of the first of `lines`.
+    for block in chain(source.line_blocks(), [[""]]):
+        known, start = len(lines), 0
+        lines += block
+        for i, line in enumerate(block, known):
+            if not line.strip(blank) or line[:10] == "-DOCSTART-" or first + i <= top:
+                if i > start:
+                    yield first + start, lines[start:i]
+                start = i + 1
+        del lines[:start]
+        first += start
 
 
-def read(source: Source, layout: Layout) -> list[Row]:
+def read(source: Source, layout: Layout) -> Iterator[list[Row]]:
     above = sum(bool(line.strip(layout.blank)) for line in source.lines[: layout.top])
     source.notes.add("rows above the table left out", source.at(1), above)
+    if quoted := _is_quoted(source, layout):
+        source.notes.say("a spreadsheet's quotes around tokens were removed")
+    return _batches(source, layout, lambda x: rows_of(source, _unquoted(x) if quoted else x))
+
+
+def _batches(
+    source: Source, layout: Layout, convert: Callable[[list[Block]], list[T]]
+) -> Iterator[list[T]]:
     if layout.sentence is None:
-        blocks = _blocks(source, layout)
-    else:
-        blocks = _named_blocks(source, layout, layout.sentence)
-    return rows_of(source, _unquoted(source, list(blocks)))
+        return source.in_batches(
+            lambda some: convert(list(_blocks(source, layout, some))),
+            paragraphs(source, layout.blank, layout.top),
+        )
+    return source.in_batches(
+        lambda some: convert([_block(source, layout, rows, {}) for rows in some]),
+        _named_runs(source, layout, layout.sentence),
+    )
 
 
 def rows_of(source: Source, blocks: Sequence[Block]) -> list[Row]:
@@ -81,8 +97,9 @@ def rows_of(source: Source, blocks: Sequence[Block]) -> list[Row]:
     return rows
 
 
-def _blocks(source: Source, layout: Layout) -> Iterator[Block]:
-    for number, lines in paragraphs(source, layout.blank, layout.top):
+def _blocks(source: Source, layout: Layout, found: Iterable[Paragraph]) -> Iterator[Block]:
+    for number, lines in found:
+        check_sentence(source.at(number), len(lines))
         comments: dict[str, str] = {}
         skip = 0
         for line in lines:
@@ -104,22 +121,28 @@ def _blocks(source: Source, layout: Layout) -> Iterator[Block]:
             yield _block(source, layout, rows, comments)
 
 
-def _named_blocks(source: Source, layout: Layout, column: int) -> Iterator[Block]:
+def _named_runs(
+    source: Source, layout: Layout, column: int
+) -> Iterator[dict[int, list[str]] | InputError]:
     """A sentence column names the sentence on each of its rows, or only on the first."""
     keys = [column] if layout.document is None else [column, layout.document]
     names, rows = dict[int, str](), dict[int, list[str]]()
-    for number, line in enumerate(source.lines[layout.top :], layout.top + 1):
+    for number, line in enumerate(islice(source.all_lines(), layout.top, None), layout.top + 1):
         if not line.strip(layout.blank) or layout.is_header(line):
             continue
         if line[0] == "#" and _is_comment(line, layout):
             source.notes.add("comment lines left out", source.at(number))
             continue
-        row = _even(source, layout, number, line)
+        try:
+            row = _even(source, layout, number, line)
+        except InputError as error:
+            yield error
+            continue
         if changed := {i: row[i] for i in keys if row[i] not in ("", names.get(i))}:
-            yield from [_block(source, layout, rows, {})] if rows else []
+            yield from [rows] if rows else []
             names, rows = names | changed, {}
         rows[number] = row
-    yield from [_block(source, layout, rows, {})] if rows else []
+    yield from [rows] if rows else []
 
 
 def _block(
@@ -180,16 +203,21 @@ def _even(source: Source, layout: Layout, number: int, line: str) -> list[str]:
     )
 
 
-def _unquoted(source: Source, blocks: list[Block]) -> list[Block]:
+def _is_quoted(source: Source, layout: Layout) -> bool:
     """A spreadsheet saves the token `"` as four quotes, and may put quotes around a comma."""
-    if not any(mark in source.text for mark in ('""""\t', '","\t', '";"\t')):
-        return blocks
-    quoted = {token for block in blocks for token in block.tokens if '"' in token}
-    if not all(len(token) > 2 and token[0] == token[-1] == '"' for token in quoted):
-        return blocks
-    source.notes.say("a spreadsheet's quotes around tokens were removed")
-    plain = {token: token[1:-1].replace('""', '"') for token in quoted}
-    return [b._replace(tokens=tuple(plain.get(token, token) for token in b.tokens)) for b in blocks]
+    texts = map("\n".join, source.line_blocks())
+    if not any(mark in text for text in texts for mark in ('""""\t', '","\t', '";"\t')):
+        return False
+    blocks = chain.from_iterable(_batches(source.aside(), layout, list))
+    quoted = (token for block in blocks for token in block.tokens if '"' in token)
+    return all(len(token) > 2 and token[0] == token[-1] == '"' for token in quoted)
+
+
+def _unquoted(blocks: list[Block]) -> list[Block]:
+    def plain(token: str) -> str:
+        return token[1:-1].replace('""', '"') if '"' in token else token
+
+    return [block._replace(tokens=tuple(map(plain, block.tokens))) for block in blocks]
 
 
 def write(sentences: Iterable[Outgoing]) -> Iterator[str]:

@@ -1,8 +1,10 @@
 """CoNLL-U, the format of Universal Dependencies."""
 
 import re
+from collections.abc import Iterator
+from functools import partial
 
-from lightdal.corpus.formats.conll import Block, paragraphs, rows_of
+from lightdal.corpus.formats.conll import Block, Paragraph, paragraphs, rows_of
 from lightdal.corpus.formats.layout import COMMENT, SAMPLE_LINES, by_spaces, by_tabs
 from lightdal.corpus.limits import brief
 from lightdal.corpus.row import Row
@@ -21,17 +23,24 @@ def recognise(source: Source) -> bool:
     return bool(numbered) and not is_entity_tag(cells[-1])
 
 
-def read(source: Source) -> list[Row]:
+def read(source: Source) -> Iterator[list[Row]]:
     """Words and their universal parts of speech, or the column or MISC key in `--tag-field`."""
     field, key = source.options.tag_field or "upos", None
-    if field.lower() not in COLUMNS and re.search(rf"[\t|]{re.escape(field)}=", source.text):
+    keyed = re.compile(rf"[\t|]{re.escape(field)}=")
+    if field.lower() not in COLUMNS and any(map(keyed.search, source.all_lines())):
         field, key = "misc", f"{field}="
     tag = source.column("--tag-field", field, COLUMNS, len(COLUMNS))
     token = source.column(
         "--text-field", source.options.text_field or "form", COLUMNS, len(COLUMNS)
     )
+    return source.in_batches(partial(_rows, source, token, tag, key), paragraphs(source))
+
+
+def _rows(
+    source: Source, token: int, tag: int, key: str | None, found: list[Paragraph]
+) -> list[Row]:
     blocks = []
-    for start, lines in paragraphs(source):
+    for start, lines in found:
         comments, words = {}, []
         for number, line in enumerate(lines, start):
             if line[0] == "#":

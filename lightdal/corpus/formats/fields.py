@@ -47,10 +47,15 @@ def name_of(value: object) -> str | None:
     return str(value) if isinstance(value, str | int) and value != "" else None
 
 
-def require_key(records: Records, key: str | None, flag: str) -> None:
-    if key is not None and not any(key in record for _, record in records):
+def require_key(records: Records, key: str | None, flag: str, met: set[str] | None = None) -> None:
+    """Some row must have it, unless it was `met` in earlier rows of the file."""
+    met = set() if met is None else met
+    if key is None or key in met:
+        return
+    if not any(key in record for _, record in records):
         where, record = records[0]
         raise InputError(f"{where}: no key {brief(key)} ({flag}) in {brief(list(record))}")
+    met.add(key)
 
 
 def text_key(record: Record, where: str, chosen: str | None, taken: Collection[str] = ()) -> str:

@@ -21,8 +21,8 @@ NUMBER = re.compile("-?[0-9]{1,8}")
 
 def read(records: Records, source: Source) -> list[Passage]:
     options = source.options
-    fields.require_key(records, options.text_field, "--text-field")
-    fields.require_key(records, options.id_field, "--id-field")
+    fields.require_key(records, options.text_field, "--text-field", source.keys)
+    fields.require_key(records, options.id_field, "--id-field", source.keys)
     _refuse_other_files(records, options.text_only)
     keys = find_keys(records, source)
     passages = [_passage(where, record, keys, source) for where, record in records]

@@ -39,7 +39,7 @@ def find_keys(records: Records, source: Source) -> Keys:
     chosen = source.options.tag_field
     if source.options.text_only:
         return Keys([], [])
-    fields.require_key(records, chosen, "--tag-field")
+    fields.require_key(records, chosen, "--tag-field", source.keys)
     having = defaultdict(list)
     for entry in records:
         for key in entry[1]:

@@ -4,12 +4,15 @@ import ast
 import json
 import re
 import warnings
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
 
 from lightdal.corpus.formats import grid
 from lightdal.corpus.formats.fields import TEXT_KEYS, Records
-from lightdal.corpus.formats.grid import DELIMITERS, TITLE_LINES, Grid, plain
+from lightdal.corpus.formats.grid import DELIMITERS, TITLE_LINES, Grid, Unclosed, plain
 from lightdal.corpus.formats.keys import SAMPLE_ROWS, are_entity_tags, tags_in
 from lightdal.corpus.formats.layout import by_csv
 from lightdal.corpus.formats.records import check_nesting, whole_characters
@@ -51,20 +54,30 @@ def has_tagged_rows(source: Source) -> bool:
     return False
 
 
-def read(source: Source) -> tuple[Records, Options] | None:
-    """The rows, and the options with their columns named. None if the user meant whole lines."""
+class Table(NamedTuple):
+    """`records` turns some of the `rows` into JSON's, and `options` has the columns named."""
+
+    rows: Iterable[tuple[int, list[str]] | InputError]
+    records: Callable[[Grid], Records]
+    options: Options
+
+
+def read(source: Source) -> Table | None:
+    """None if the user meant whole lines."""
     options = source.options
     names = [plain(options.text_field)] if options.text_field else NAMES
     lenient = options.raw and not options.text_field and not source.delimiter
     try:
-        rows = grid.read_grid(source, names)
+        found = grid.read_grid(source, names)
     except InputError:
-        if not lenient:
+        if lenient:
+            return None
+        if source.is_whole:
             raise
-        return None
-    if not rows:
-        return [], options
-    width = grid.usual_width(rows)
+        found = grid.read_grid(source, names, strict=False)
+    if not (rows := list(islice(found, TITLE_LINES + SAMPLE_ROWS))):
+        return Table([], lambda _: [], options)
+    width = found.widths.most_common(1)[0][0]
     top = rows[:TITLE_LINES]
     wide = [i for i, (_, cells) in enumerate(top) if sum(map(bool, cells)) >= min(width, 2)]
     named = [i for i in wide if {*map(plain, top[i][1])} & {*names}]
@@ -96,11 +109,32 @@ def read(source: Source) -> tuple[Records, Options] | None:
         tag_field=key_of("--tag-field", options.tag_field),
         id_field=key_of("--id-field", options.id_field),
     )
-    body = [row for row in rows[headed:] if not named or row[1] != header]
-    return _records(body, keys, column, source), options
+
+    def body() -> Iterator[tuple[int, list[str]]]:
+        return (row for row in islice(found, first + headed, None) if not named or row[1] != header)
+
+    records = partial(_records, keys, column, _bracketed(body(), len(keys)), source)
+    return Table(
+        (x[1].error if isinstance(x[1], Unclosed) else x for x in body()), records, options
+    )
 
 
-def _records(rows: Grid, keys: list[str], text: int, source: Source) -> Records:
+def _bracketed(rows: Iterable[tuple[int, list[str]]], width: int) -> set[int]:
+    """The columns that hold lists or objects, and nothing else."""
+    possible, seen = set(range(width)), set()
+    for _, cells in rows:
+        for i in [i for i in possible if _cell(cells, i).strip() not in MISSING]:
+            seen.add(i)
+            if cells[i][0] + cells[i][-1] not in ("[]", "{}") and not isinstance(cells, Unclosed):
+                possible.remove(i)
+        if not possible:
+            break
+    return possible & seen
+
+
+def _records(
+    keys: list[str], text: int, bracketed: set[int], source: Source, rows: Grid
+) -> Records:
     for line, cells in rows:
         if len(cells) > len(keys) and "".join(cells[len(keys) :]).strip():
             raise InputError(
@@ -110,8 +144,7 @@ def _records(rows: Grid, keys: list[str], text: int, source: Source) -> Records:
     places = [source.at(line) for line, _ in rows]
     columns: list[list[Any]] = [[_cell(cells, i) for _, cells in rows] for i in range(len(keys))]
     for i, column in enumerate(columns):
-        given = [cell for cell in column if cell.strip() not in MISSING]
-        if given and all(cell[0] + cell[-1] in ("[]", "{}") for cell in given):
+        if i in bracketed:
             values = [
                 _parsed(x, at, source) if x.strip() not in MISSING else None
                 for x, at in zip(column, places, strict=True)
