@@ -13,7 +13,9 @@ SECONDS_BETWEEN_LINES = 15
 
 
 @contextmanager
-def progress(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
+def progress(
+    description: str, total: int | None, unit: str = ""
+) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances by so many of `total` steps, if that is known."""
     if sys.stderr.isatty():
         from rich.console import Console
@@ -34,6 +36,7 @@ def progress(description: str, total: int | None) -> Iterator[Callable[[int], No
         paced = paced or (now, done)
         if now - shown > SECONDS_BETWEEN_LINES:
             shown, said = now, f"{done:,} of {total:,}" if total else f"{done:,}"
+            said += f" {unit}" * bool(unit)
             if total and total > done > paced[1]:
                 said += f", {_about((now - paced[0]) * (total - done) / (done - paced[1]))} left"
             log.info("%s: %s", description, said)

@@ -36,6 +36,10 @@ def fingerprint(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
+def digests(arrays: Arrays) -> dict[str, str]:
+    return {name: hashlib.sha256(array.tobytes()).hexdigest() for name, array in arrays.items()}
+
+
 def output_folder(out: Path) -> Path:
     """Fails now, rather than after the work, if nothing can be written there."""
     try:

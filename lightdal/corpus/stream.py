@@ -34,6 +34,7 @@ class Stream:
         self.name, self.options, self._notes = name, options, Notes()
         self._documents = documents_in(paths, self._notes)
         self.files = [file for file, _ in self._documents]
+        self.names = [document for _, document in self._documents]
         self.size = sum(map(_size, self.files))
         self.done = self.bad = self._good = 0
         self._is_sample = not paths

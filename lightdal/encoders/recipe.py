@@ -1,6 +1,5 @@
 """Everything that lies between words and a tagger's features, as one saved object."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +10,7 @@ from lightdal.encoders.base import Encoded, Encoder
 from lightdal.encoders.detail import Detail
 from lightdal.encoders.projection import Projection
 from lightdal.errors import InputError
-from lightdal.storage import Arrays, fingerprint, prefixed, section
+from lightdal.storage import Arrays, digests, fingerprint, prefixed, section
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +39,7 @@ class Recipe:
     @cached_property
     def fingerprint(self) -> str:
         """Of the statistics. The encoder's name is no part of it, since a model may move."""
-        arrays = self.arrays().items()
-        return fingerprint({name: hashlib.sha256(x.tobytes()).hexdigest() for name, x in arrays})
+        return fingerprint(digests(self.arrays()))
 
     def settings(self) -> dict[str, Any]:
         return {

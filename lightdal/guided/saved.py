@@ -20,7 +20,7 @@ from lightdal.leaqi.guides.chat import REPLIES, ChatModel
 from lightdal.leaqi.guides.labelled_file import LabelledFile
 from lightdal.leaqi.guides.named import GuideLike, Guides, named_guides, open_guide
 from lightdal.progress import track
-from lightdal.storage import PathLike, open_model, prefixed, save_model, section
+from lightdal.storage import PathLike, digests, open_model, prefixed, save_model, section
 from lightdal.taggers import CRFTagger, TextTagger, load_tagger
 from lightdal.taggers.appraisal import Appraisal
 from lightdal.taggers.entities import Tagged, read_off
@@ -102,44 +102,56 @@ class GuidedTagger(TagsText):
     def labels(self) -> tuple[str, ...]:
         return self.standalone.labels
 
+    def identity(self) -> object:
+        """As the standalone tagger's, which leaves out what the guides are now."""
+        weights = self.corrector.model._asdict() | {"leaning": self.corrector.leaning}
+        return [self.standalone.identity(), digests(weights), repr(self.appraisal)]
+
     def scored(self, sentences: Sequence[Sentence]) -> list[Tagged]:
-        """The tagger that stands alone tags what no guide has answered."""
-        tagset = self.standalone.head.tagset
+        return self.corrected(sentences, self.advice_on(sentences))
+
+    def _with_progress(self, sentences: Sequence[Sentence]) -> list[Tagged]:
+        advice = self.advice_on(sentences)
+        tagged: list[Tagged] = []
+        for chunk in track(list(chunks(sentences)), "Tagging"):
+            ids = len(tagged) + np.arange(len(chunk))
+            tagged += self.corrected(chunk, [each.take(ids) for each in advice])
+        return tagged
+
+    def advice_on(self, sentences: Sequence[Sentence], *, is_all: bool = True) -> list[Advice]:
+        """If this `is_all` the text, guides that know none of it are a mistake."""
         for kept in self.guides:
             if isinstance(kept.guide, ChatModel):
                 kept.guide.ask(sentences)
-        advice = [kept.advice([x.tokens for x in sentences], tagset) for kept in self.guides]
-        guided = covered(advice) | np.array([not each.tokens for each in sentences], bool)
-        if guided.all():
-            return self._corrected(sentences, advice)
+        words, tagset = [each.tokens for each in sentences], self.standalone.head.tagset
+        advice = [kept.advice(words, tagset) for kept in self.guides]
+        if not (rest := (~covered(advice) & (advice[0].said.lengths > 0)).sum()):
+            return advice
         # A dictionary may know no word of a short text. These two answer for whole sentences.
         whole = all(isinstance(kept.guide, LabelledFile | ChatModel) for kept in self.guides)
-        if whole and not covered(advice).any():
+        if is_all and whole and not covered(advice).any():
             raise InputError(
                 f"there are no tags for any of this text from {', '.join(x.name for x in advice)}: "
                 "name a guide that has some, or tag without a guide"
             )
-        ids, rest = np.flatnonzero(guided), np.flatnonzero(~guided)
         log.warning(
-            "No guide has tags for %s of the %s sentences, so they are tagged without one.",
-            *(f"{len(rest):,}", f"{len(sentences):,}"),
+            "No guide has tags for %s of %s %s sentences, so they are tagged without one.",
+            *(f"{rest:,}", "the" if is_all else "the next", f"{len(sentences):,}"),
         )
-        corrected = self._corrected([sentences[i] for i in ids], [x.take(ids) for x in advice])
-        parts = iter(self.standalone.scored([sentences[i] for i in rest])), iter(corrected)
-        return [next(parts[flag]) for flag in guided.tolist()]
+        return advice
 
-    def _with_progress(self, sentences: Sequence[Sentence]) -> list[Tagged]:
-        """All at once, so that the guides are judged on the whole text."""
-        return self.scored(sentences)
-
-    def _corrected(self, sentences: Sequence[Sentence], advice: Sequence[Advice]) -> list[Tagged]:
+    def corrected(self, sentences: Sequence[Sentence], advice: Sequence[Advice]) -> list[Tagged]:
+        """The tagger that stands alone tags what no guide has answered."""
+        guided, alone = covered(advice), self.standalone
+        ids, rest = np.flatnonzero(guided), np.flatnonzero(~guided)
         tagged: list[Tagged] = []
-        for chunk in track(list(chunks(sentences)), "Tagging"):
-            text = Encoded.of(self.standalone.encoder, [each.tokens for each in chunk])
-            said = [each.take(len(tagged) + np.arange(len(chunk))) for each in advice]
-            lattice = self.corrector.lattice(Examples(self.standalone.features(text), said))
-            tagged += read_off(lattice, chunk, self.standalone.head.tagset, self.appraisal)
-        return tagged
+        for chunk in chunks([sentences[i] for i in ids]):
+            text = Encoded.of(alone.encoder, [each.tokens for each in chunk])
+            said = [each.take(ids[len(tagged) :][: len(chunk)]) for each in advice]
+            lattice = self.corrector.lattice(Examples(alone.features(text), said))
+            tagged += read_off(lattice, chunk, alone.head.tagset, self.appraisal)
+        parts = iter(alone.scored([sentences[i] for i in rest])), iter(tagged)
+        return [next(parts[flag]) for flag in guided.tolist()]
 
 
 def load_guided(folder: PathLike, guide: Guides, encoder: str | None = None) -> GuidedTagger:

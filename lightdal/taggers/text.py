@@ -11,7 +11,7 @@ from lightdal.corpus.synonyms import renamed
 from lightdal.encoders import Encoded, Encoder, Projection, open_encoder, require_same_encoder
 from lightdal.encoders.recipe import Recipe
 from lightdal.errors import InputError, require_choice
-from lightdal.storage import Arrays, PathLike, open_model, prefixed, save_model, section
+from lightdal.storage import Arrays, PathLike, digests, open_model, prefixed, save_model, section
 from lightdal.taggers import own_encoder
 from lightdal.taggers.appraisal import Appraisal
 from lightdal.taggers.base import Lattice, Tagger
@@ -105,6 +105,11 @@ class TextTagger(TagsText):
 
     def require_shared_labels(self, tagset: TagSet) -> None:
         require_shared_labels(self.labels, tagset)
+
+    def identity(self) -> object:
+        """A JSON value that changes whenever its tags or confidences would."""
+        settings, arrays = self.state()
+        return [settings, self.encoder.identity(), digests(arrays)]
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         head = {"tags": asdict(self.head.tagset), "head": self.head.kind}

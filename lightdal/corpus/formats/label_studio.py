@@ -12,7 +12,8 @@ from lightdal.corpus.formats.fields import Record, Records, expect
 from lightdal.corpus.formats.passages import Passage
 from lightdal.corpus.limits import brief, typed
 from lightdal.corpus.offsets import CHARACTERS, Mention
-from lightdal.corpus.row import Outgoing
+from lightdal.corpus.row import About, Outgoing
+from lightdal.corpus.sentence import Sentence
 from lightdal.corpus.source import Source
 from lightdal.errors import InputError
 
@@ -216,25 +217,29 @@ def _with_texts(passages: list[Passage]) -> list[Passage]:
 
 def write(sentences: Iterable[Outgoing]) -> Iterator[str]:
     yield "["
-    for number, (sentence, suggested_by, about) in enumerate(sentences):
-        text = sentence.layout()[0]
-        task: dict[str, Any] = {"data": {"text": text, **fields.carried(sentence), **about}}
-        result = [
-            {
-                "id": f"span{i}",
-                "from_name": "label",
-                "to_name": "text",
-                "type": "labels",
-                "value": {"start": start, "end": end, "text": text[start:end], "labels": [label]},
-            }
-            for i, (start, end, label) in enumerate(sentence.spans())
-        ]
-        if sentence.tags is not None and suggested_by:
-            task["predictions"] = [{"model_version": suggested_by, "result": result}]
-        elif sentence.tags is not None:
-            task["annotations"] = [{"result": result}]
-        yield f"{',' * bool(number)}\n{fields.as_json(task)}"
+    for number, row in enumerate(sentences):
+        yield f"{',' * bool(number)}\n{fields.as_json(task_of(*row))}"
     yield "\n]\n"
+
+
+def task_of(sentence: Sentence, suggested_by: str | None, about: About) -> dict[str, Any]:
+    text = sentence.layout()[0]
+    task: dict[str, Any] = {"data": {"text": text, **fields.carried(sentence), **about}}
+    result = [
+        {
+            "id": f"span{i}",
+            "from_name": "label",
+            "to_name": "text",
+            "type": "labels",
+            "value": {"start": start, "end": end, "text": text[start:end], "labels": [label]},
+        }
+        for i, (start, end, label) in enumerate(sentence.spans())
+    ]
+    if sentence.tags is not None and suggested_by:
+        task["predictions"] = [{"model_version": suggested_by, "result": result}]
+    elif sentence.tags is not None:
+        task["annotations"] = [{"result": result}]
+    return task
 
 
 def label_studio_config(labels: Iterable[str]) -> str:
