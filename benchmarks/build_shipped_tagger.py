@@ -6,6 +6,7 @@ It learns on openly licensed corpora alone. Each is standardised by itself, as a
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,9 @@ from lightdal.corpus import Packed, TagSet, offsets_of
 from lightdal.corpus.catalogue import CATALOGUE
 from lightdal.encoders import DEFAULT_ENCODER, Projection, cached_features, open_encoder
 from lightdal.taggers import CRFTagger, TextTagger
+from lightdal.taggers.appraisal import PLAIN, Trial, appraised, sentences_with
 from lightdal.taggers.text import SHIPPED
+from lightdal.taggers.training import Training
 
 WITH_TRAIN_SPLITS, WHOLE = ("uner/da_ddt", "uner/pt_bosque", "uner/hr_set"), "uner/en_ewt"
 TERMS = """\
@@ -46,9 +49,24 @@ def main() -> None:
         tags.append(codes[source.gold(source.pool).values])
 
     projection = Projection.fit(*texts, dimensions=DIMENSIONS)
-    head = CRFTagger(tagset, projection.dimensions)
-    head.update(joined([projection.standardised_on(x)(x) for x in texts]), np.concatenate(tags))
-    TextTagger.of(encoder, projection.standardised_on(joined(texts)), head).save(out)
+    own = [projection.standardised_on(x)(x) for x in texts]
+    common = projection.standardised_on(joined(texts))
+
+    def trained(without: int | None) -> CRFTagger:
+        head, kept = CRFTagger(tagset, DIMENSIONS), [i for i in range(len(own)) if i != without]
+        head.update(joined([own[i] for i in kept]), np.concatenate([tags[i] for i in kept]))
+        return head
+
+    # Its users bring other languages and topics, so each fold is a whole corpus.
+    trials = [
+        Trial.of(trained(i).predict(common(text)), tags[i], tagset, is_fold=True)
+        for i, text in enumerate(texts)
+    ]
+    words = [each.tokens for source in sources for each in source.pool]
+    labelled = sentences_with(words, Packed(np.concatenate(tags), joined(own).offsets), tagset)
+    training = replace(Training.of(labelled, encoder.name), from_shipped=True)
+    found = appraised(training, trials, PLAIN, "its {} sentences, each corpus held out in turn")
+    TextTagger.of(encoder, common, trained(None)).with_appraisal(found).save(out)
     published = {source.name: CATALOGUE[source.name] for source in sources}
     credits = (f"{name}: {each.credit}, {each.licence}\n" for name, each in published.items())
     (out / "CREDITS.txt").write_text(TERMS + "".join(credits), "utf-8")

@@ -23,4 +23,4 @@ class Good:
         return head.predict(task.rich_test).best_tags()
 
     def save(self, task: Task, ids: Ints, folder: Path) -> None:
-        task.course.tagger(ids, task.pool.gold.take(ids).values).save(folder)
+        task.course.appraised_tagger(ids, task.pool.gold.take(ids).values).save(folder)

@@ -9,6 +9,7 @@ from lightdal.active import query
 from lightdal.active.results import Point, Run
 from lightdal.active.task import Setup, Task
 from lightdal.corpus import Ints
+from lightdal.encoders.detail import sampled
 from lightdal.errors import InputError
 from lightdal.experiment.guidance import Guidance
 from lightdal.experiment.runner import Plan, StrategyRunner, finish, record_choices
@@ -19,6 +20,8 @@ from lightdal.leaqi.guides.advice import alone
 from lightdal.ranker import Ranker
 from lightdal.storage import fingerprint
 from lightdal.taggers import CRFTagger, TextTagger
+from lightdal.taggers.appraisal import PRACTISED, Trial, appraised, calibration_of
+from lightdal.taggers.good import UNLABELLED_WORDS
 
 NAME = "guided"
 
@@ -81,9 +84,22 @@ def save_outcomes(task: Task, guidance: Guidance, ids: Ints, folder: Path) -> No
     answers = Examples(task.pool.features, guidance.on_pool, task.pool.gold.values).take(ids)
     corrector = _untaught(task, guidance).taught(answers)
     standalone = _distilled(task, guidance, corrector, ids, True)
-    tagger = TextTagger(task.course.start.recipe, _crf(task.trained(ids)), standalone)
+    # The rest of the pool has labels that nobody bought, and so no fold need be trained.
+    pool, rest = task.pool, np.setdiff1d(np.arange(len(task.pool.gold)), ids)
+    rest = rest[sampled(pool.gold.lengths[rest], UNLABELLED_WORDS)]
+    text = Examples(
+        task.course.rich(pool.text.take(rest)), [x.take(rest) for x in guidance.on_pool]
+    )
+    alone, guided = (
+        [Trial.of(lattice, pool.gold.take(rest).values, task.tagset, is_fold=False)]
+        for lattice in (standalone.predict(text.features), standalone.teacher.lattice(text))
+    )
+    training = task.course.training(ids, pool.gold.take(ids).values)
+    found = appraised(training, alone, PRACTISED, "{} sentences of the pool that were not labelled")
+    tagger = TextTagger(task.course.start.recipe, _crf(task.trained(ids)), standalone, *found)
     tagger.save(folder)
-    save_guided(folder, tagger.recipe.fingerprint, standalone.teacher, guidance.on_pool)
+    line = calibration_of(guided, PRACTISED)
+    save_guided(folder, tagger.recipe.fingerprint, standalone.teacher, line, guidance.on_pool)
 
 
 def _untaught(task: Task, guidance: Guidance) -> Corrector:

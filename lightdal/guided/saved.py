@@ -22,8 +22,8 @@ from lightdal.leaqi.guides.named import GuideLike, Guides, named_guides, open_gu
 from lightdal.progress import track
 from lightdal.storage import PathLike, digests, open_model, prefixed, save_model, section
 from lightdal.taggers import CRFTagger, TextTagger, load_tagger
-from lightdal.taggers.appraisal import Appraisal
 from lightdal.taggers.entities import Tagged, read_off
+from lightdal.taggers.training import Calibration
 from lightdal.taggers.using import TagsText, chunks
 
 log = logging.getLogger(__name__)
@@ -35,6 +35,7 @@ def save_guided(
     folder: PathLike,
     recipe: str,
     corrector: Corrector,
+    calibration: Calibration,
     advice: Sequence[Advice],
     notes: Mapping[str, Mapping[str, object]] | None = None,
 ) -> None:
@@ -44,7 +45,8 @@ def save_guided(
     """
     guides = [{"name": x.name, **asdict(x.theirs), **(notes or {}).get(x.name, {})} for x in advice]
     arrays = prefixed("model", corrector.model._asdict()) | {"leaning": corrector.leaning}
-    save_model(folder, "guided", FORMAT, {"recipe": recipe, "guides": guides}, arrays)
+    settings = {"recipe": recipe, "guides": guides} | calibration.settings()
+    save_model(folder, "guided", FORMAT, settings, arrays)
 
 
 def saved_corrector(folder: PathLike, start: CRFTagger) -> Corrector:
@@ -96,7 +98,7 @@ class GuidedTagger(TagsText):
     standalone: TextTagger
     corrector: Corrector
     guides: Sequence[Kept]
-    appraisal: Appraisal | None = None
+    calibration: Calibration
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -105,7 +107,7 @@ class GuidedTagger(TagsText):
     def identity(self) -> object:
         """As the standalone tagger's, which leaves out what the guides are now."""
         weights = self.corrector.model._asdict() | {"leaning": self.corrector.leaning}
-        return [self.standalone.identity(), digests(weights), repr(self.appraisal)]
+        return [self.standalone.identity(), digests(weights), self.calibration]
 
     def scored(self, sentences: Sequence[Sentence]) -> list[Tagged]:
         return self.corrected(sentences, self.advice_on(sentences))
@@ -149,7 +151,7 @@ class GuidedTagger(TagsText):
             text = Encoded.of(alone.encoder, [each.tokens for each in chunk])
             said = [each.take(ids[len(tagged) :][: len(chunk)]) for each in advice]
             lattice = self.corrector.lattice(Examples(alone.features(text), said))
-            tagged += read_off(lattice, chunk, alone.head.tagset, self.appraisal)
+            tagged += read_off(lattice, chunk, alone.head.tagset, self.calibration)
         parts = iter(alone.scored([sentences[i] for i in rest])), iter(tagged)
         return [next(parts[flag]) for flag in guided.tolist()]
 
@@ -175,14 +177,14 @@ def load_guided(folder: PathLike, guide: Guides, encoder: str | None = None) -> 
             raise InputError(f"the tagger in {folder} needs its guides, in this order: {names}")
         if not isinstance(head, CRFTagger):
             raise ValueError("the folder's tagger is no CRF")
-        corrector = saved_corrector(folder, head)
+        corrector, calibration = saved_corrector(folder, head), Calibration.restored(settings)
         if len(corrector.leaning) != sum(len(each) + SHAPES for each in known):
             raise ValueError("the weights do not match the guides")
     kept = [
         _kept(name, each, theirs, notes, tagset, Path(folder))
         for (name, each), theirs, notes in zip(given.items(), known, notes_of_all, strict=True)
     ]
-    return GuidedTagger(tagger, corrector, kept)
+    return GuidedTagger(tagger, corrector, kept, calibration)
 
 
 def _kept(

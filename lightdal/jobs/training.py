@@ -17,6 +17,7 @@ from lightdal.corpus.synonyms import renamed
 from lightdal.encoders import Encoded, Encoder, cached_views
 from lightdal.encoders.detail import sampled
 from lightdal.errors import InputError, require_choice, require_count, require_range
+from lightdal.project.learning.appraising import appraisals
 from lightdal.project.learning.evaluation import BootstrapScore, Sample, judges
 from lightdal.project.learning.model import Heads, Model
 from lightdal.project.learning.offers import settled_tags
@@ -24,6 +25,7 @@ from lightdal.project.record.folder import belongs_to_a_project, is_project
 from lightdal.project.workspace import Workspace
 from lightdal.storage import PathLike, output_folder
 from lightdal.taggers import TextTagger, load_tagger
+from lightdal.taggers.appraisal import sentences_with
 from lightdal.taggers.course import Course
 from lightdal.taggers.own_encoder import require_tunable
 from lightdal.taggers.supervision import codes_of, labelled, tagset_of
@@ -125,7 +127,8 @@ class _Job:
             parts.append(cached_views(encoder, words, "the unlabelled text"))
         text = Encoded.joined(parts)
         start = TextTagger.of(encoder, *setup.fit_to(text.first, tagset))
-        course = Course(text, start, np.arange(len(known), len(text)))
+        ancestor = source.training if source else None
+        course = Course(text, start, np.arange(len(known), len(text)), ancestor=ancestor)
         course = course if self.effort == "quick" else course.enriched(source)
         return self._deliver(course, np.arange(len(known)), tags)
 
@@ -143,11 +146,8 @@ class _Job:
             tagger = self._as_the_project(model, heads, others)
         else:
             setup = setup if setup.source else _inherited(setup, model, own_start)
-            codes, names = settled_tags(model, heads.delivered), (*model.ledger.tagset.names, None)
-            known = [
-                Sentence(words, tuple(names[code] for code in codes[i]))
-                for i, words in enumerate(space.store.words(numbers))
-            ]
+            codes = settled_tags(model, heads.delivered)
+            known = sentences_with(space.store.words(numbers), codes, model.ledger.tagset)
             unknown = list(map(Sentence, space.store.words(others)))
             tagger = self.on_sentences(known, unknown, model.ledger.tagset, setup)
         _report(tagger, model, heads)
@@ -156,11 +156,15 @@ class _Job:
     def _as_the_project(self, model: Model, heads: Heads, others: Ints) -> TextTagger:
         self._check(model.features.encoder())
         if self.effort != "best":
-            tagger = model.for_text(heads)
-            return self._saved(tagger if self.effort == "good" else _small(tagger))
+            heads = heads if self.effort == "good" else heads._replace(good=None)
+            tagger = model.for_text(heads) if heads.good else _small(model.for_text(heads))
+            appraisal = appraisals(model, heads, thorough=True).standalone
+            return self._saved(tagger.with_appraisal(appraisal))
         count = len(numbers := model.examples.numbers)
-        text = model.features.raw(np.concatenate([numbers, others]))
-        course = Course(text, model.for_text(model.untrained), np.arange(count, len(text)))
+        text, start = model.features.raw(np.concatenate([numbers, others])), model.untrained
+        course = Course(
+            text, model.for_text(start), np.arange(count, len(text)), (), model.ancestor
+        )
         return self._deliver(course, np.arange(count), settled_tags(model, heads.delivered).values)
 
     def _check(self, encoder: Encoder) -> None:
@@ -184,15 +188,19 @@ class _Job:
         counts = (f"{n:,}" for n in (len(ids), (tags != UNKNOWN).sum(), len(labels)))
         log.info("Training on %s sentences, with %s tagged words and %s labels", *counts)
         if self.effort == "best":
-            from lightdal.modules.fine_tuning import fine_tuned  # Loads Lightning.
+            from lightdal.modules.fine_tuning import appraisal_of, fine_tuned  # Loads Lightning.
 
+            appraisal = appraisal_of(course, ids, tags, self.seed)
             with fine_tuned(course, ids, tags, self.seed) as tagger:
-                return self._saved(tagger)
-        return self._saved(course.tagger(ids, tags))
+                return self._saved(tagger.with_appraisal(appraisal))
+        return self._saved(course.appraised_tagger(ids, tags))
 
     def _saved(self, tagger: TextTagger) -> TextTagger:
         tagger.save(self.out)
         log.info("Saved a %s tagger for %s in %s", self.effort, ", ".join(tagger.labels), self.out)
+        if (training := tagger.training) and training.score is not None:
+            metric = "Accuracy" if tagger.head.tagset.scheme == "plain" else "F1"
+            log.info("%s is %.1f on %s.", metric, 100 * training.score, training.scored_on)
         return load_tagger(self.out)
 
 
@@ -209,7 +217,9 @@ def _inherited(setup: Setup, model: Model, own_start: bool) -> Setup:
         return setup
     dimensions = model.features.start.projection.dimensions
     if setup.pins is not None and setup.dimensions in (None, dimensions):
-        return Setup(source=_small(model.for_text(model.untrained)))
+        return Setup(
+            source=replace(_small(model.for_text(model.untrained)), training=model.ancestor)
+        )
     log.info("The project's source tagger has another encoder or dimensions, so it is not used")
     return setup
 

@@ -5,7 +5,8 @@ import signal
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, get_args
@@ -17,7 +18,8 @@ from torch.utils.data import DataLoader
 
 from lightdal.active.task import Task
 from lightdal.corpus import UNKNOWN, Ints, Packed, Sentence, offsets_of
-from lightdal.encoders import Encoder, Projection, cached_views
+from lightdal.encoders import Encoded, Encoder, Projection, cached_views
+from lightdal.encoders.detail import sampled
 from lightdal.encoders.precision import chosen_precision
 from lightdal.errors import require_choice
 from lightdal.experiment.effort import Good
@@ -25,13 +27,14 @@ from lightdal.modules.tagger import TaggerModule
 from lightdal.progress import progress
 from lightdal.storage import cache_folder, output_folder
 from lightdal.taggers import CRFTagger, TextTagger, load_tagger
+from lightdal.taggers.appraisal import TUNED, Appraisal, Trial, appraised, folds
 from lightdal.taggers.course import Course
 from lightdal.taggers.lessons import lessons
 from lightdal.taggers.text import Effort
 
 log = logging.getLogger(__name__)
 SETTINGS: dict[str, Any] = {"frozen": 0.5, "learning_rate": 3e-3, "encoder_learning_rate": 1e-4}
-UNLABELLED_WORDS = 100_000
+UNLABELLED_WORDS, REHEARSED_WORDS = 100_000, 15_000
 TRUST_IN_FROZEN = 0.3
 
 
@@ -50,7 +53,8 @@ def fine_tuned(course: Course, ids: Ints, tags: Ints, seed: int) -> Iterator[Tex
     before = course.text.take(np.concatenate([ids, others]))
     with TemporaryDirectory(dir=output_folder(cache_folder() / "tuning")) as name:
         folder = Path(name)
-        encoder = _tuned(frozen, _sentences(course, ids, tags), folder / "tagger", seed)
+        labelled = [each for each in course.sentences(ids, tags) if any(each.tags or ())]
+        encoder = _tuned(frozen, labelled, folder / "tagger", seed)
         text = cached_views(encoder, before.words, "the text anew", folder)
         projection = Projection.fit(text.first, dimensions=frozen.projection.dimensions)
         head = CRFTagger(frozen.head.tagset, projection.dimensions)
@@ -59,11 +63,25 @@ def fine_tuned(course: Course, ids: Ints, tags: Ints, seed: int) -> Iterator[Tex
         yield after.tagger(np.arange(len(ids)), tags)
 
 
-def _sentences(course: Course, ids: Ints, tags: Ints) -> list[Sentence]:
-    names = np.array([*course.start.head.tagset.names, None])  # The last is UNKNOWN's.
-    named = Packed(names[tags], offsets_of(course.text.first.lengths[ids]))
-    sentences = (Sentence(tuple(course.text.words[n]), tuple(named[i])) for i, n in enumerate(ids))
-    return [sentence for sentence in sentences if any(sentence.tags or ())]
+def appraisal_of(course: Course, ids: Ints, tags: Ints, seed: int) -> Appraisal:
+    """For what `fine_tuned` gives. An encoder recalls the labels that tuned it, so none of them
+    can judge it. One rehearsal, without a third of the labels and on less text, stands in.
+    """
+    gold, tagset = course.gold(ids, tags), course.start.head.tagset
+    trials, seen = [], ids
+    for seen, unseen in islice(folds(gold, tagset, 3), 1):
+        seen, unseen = (x[sampled(gold.lengths[x], REHEARSED_WORDS)] for x in (seen, unseen))
+        log.info(
+            "Rehearsing on %s sentences, to measure and calibrate the tagger", f"{len(seen):,}"
+        )
+        others = np.setdiff1d(course.practice(REHEARSED_WORDS), ids[unseen])
+        smaller = replace(course, unlabelled=others)
+        with fine_tuned(smaller, ids[seen], gold.take(seen).values, seed) as tagger:
+            words = [course.text.words[i] for i in ids[unseen]]
+            lattice = tagger.lattice(Encoded.of(tagger.encoder, words))
+        trials.append(Trial.of(lattice, gold.take(unseen).values, tagset, is_fold=True))
+    on = f"{{}} of its training sentences, by a tagger fine-tuned alike on {len(seen):,} others"
+    return appraised(course.training(ids, tags), trials, TUNED, on)
 
 
 def _tuned(start: TextTagger, sentences: list[Sentence], folder: Path, seed: int) -> Encoder:
@@ -131,8 +149,10 @@ class Best(Good):
         return Packed.of([task.tagset.encode(sentence.tags or ()) for sentence in tagged]).values
 
     def save(self, task: Task, ids: Ints, folder: Path) -> None:
-        with fine_tuned(task.course, ids, task.pool.gold.take(ids).values, 0) as tagger:
-            tagger.save(folder)
+        lesson = task.course, ids, task.pool.gold.take(ids).values, 0
+        appraisal = appraisal_of(*lesson)
+        with fine_tuned(*lesson) as tagger:
+            tagger.with_appraisal(appraisal).save(folder)
 
 
 def effort_named(name: Effort) -> Good | None:

@@ -14,13 +14,14 @@ import numpy as np
 
 from lightdal.active import Budget
 from lightdal.corpus import Bools, Ints
+from lightdal.project.learning.appraising import appraisals
 from lightdal.project.learning.batches import Desk
 from lightdal.project.learning.choosing import Chooser
 from lightdal.project.learning.consulting import ask_ahead
 from lightdal.project.learning.model import Heads, Model
 from lightdal.project.learning.offers import nudged
 from lightdal.project.learning.review import likely_holders, unchecked_sample
-from lightdal.project.learning.saved import save, saved_heads
+from lightdal.project.learning.saved import is_saved, save, saved_heads
 from lightdal.project.record.history import root_of
 from lightdal.project.record.holds import holds_in
 from lightdal.taggers import CRFTagger
@@ -195,8 +196,8 @@ class Live:
             heads = self._snapshot.heads
         if time.monotonic() > self._saved_at + SECONDS_BETWEEN_SAVES:
             self._saved_at = time.monotonic()
-            if not saved_heads(model):
-                save(model, heads)
+            if not is_saved(model):
+                save(model, heads, appraisals(model, heads))
 
     def _trained(self, model: Model) -> Snapshot:
         heads = self.heads_of(model) or (self._snapshot is None and saved_heads(model))

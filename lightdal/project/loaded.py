@@ -6,11 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
+from lightdal.project.learning.appraising import Appraisals, appraisals, basis_of
 from lightdal.project.learning.choosing import Chooser
 from lightdal.project.learning.consulting import announce
 from lightdal.project.learning.encoding import FIRST_WORDS, Encoding
 from lightdal.project.learning.model import Heads, Model, Practice
-from lightdal.project.learning.saved import save, saved_heads
+from lightdal.project.learning.saved import is_saved, save, saved_heads
 from lightdal.project.live import Live
 from lightdal.project.migration import open_store
 from lightdal.project.record.folder import write_lock
@@ -101,12 +102,17 @@ class Loaded:
     def save_tagger(self) -> Model:
         """Bring the folder's tagger up to date."""
         self.leave_tagger()
-        if not saved_heads(model := self._newest()):
-            self.heads(model)  # Not under the lock, which others may be waiting for.
+        if not is_saved(model := self._newest()):
+            self._appraisals(model)  # Not under the lock, which others may be waiting for.
             with write_lock(self.folder):
-                if not saved_heads(model := self._newest()):
-                    save(model, self.heads(model))
+                if not is_saved(model := self._newest()):
+                    save(model, self.heads(model), self._appraisals(model))
         return model
+
+    def _appraisals(self, model: Model) -> Appraisals:
+        return self.once(
+            "appraisals", basis_of(model), lambda: appraisals(model, self.heads(model))
+        )
 
     def leave_tagger(self) -> None:
         """As it is, on closing too."""

@@ -8,13 +8,17 @@ from typing import Self
 
 import numpy as np
 
-from lightdal.corpus import Ints, Packed
+from lightdal.corpus import Ints, Packed, Sentence, offsets_of
 from lightdal.encoders import Encoded
 from lightdal.encoders.detail import Detail, sampled
+from lightdal.progress import track
+from lightdal.taggers import appraisal
+from lightdal.taggers.appraisal import Trial
 from lightdal.taggers.good import UNLABELLED_WORDS, Schooling
 from lightdal.taggers.imitation import imitating
 from lightdal.taggers.linear import CRFTagger
-from lightdal.taggers.text import TextTagger
+from lightdal.taggers.text import Head, TextTagger
+from lightdal.taggers.training import Training
 
 IMITATED_WORDS = 30_000
 TRUST_IN_SOURCE = 0.6
@@ -28,6 +32,7 @@ class Course:
     start: TextTagger  # It has seen none of the text's labels.
     unlabelled: Ints  # The sentences that a tagger may practise on.
     unseen: Sequence[int] = ()  # Those that it will be judged on.
+    ancestor: Training | None = None  # That of the source tagger.
 
     def enriched(self, source: TextTagger | None) -> Self:
         """With the rich features that `good` and `best` need."""
@@ -37,7 +42,7 @@ class Course:
             return self._with(detail, CRFTagger(tagset, detail.dimensions))
         recipe = source.recipe.fitted_to(self.text, self.unseen)
         source = replace(source.named_like(tagset), recipe=recipe)
-        return self.following(source, self.text, TRUST_IN_SOURCE)
+        return replace(self, ancestor=source.training).following(source, self.text, TRUST_IN_SOURCE)
 
     def following(self, source: TextTagger, text: Encoded, trust: float) -> Self:
         """Enriched, to start from the source's opinions. `text` is ours, by its encoder."""
@@ -74,7 +79,43 @@ class Course:
 
     def tagger(self, ids: Ints, tags: Ints) -> TextTagger:
         """A `good` one if the course is enriched, and else a `quick` one."""
+        head = self._quick_head(ids, tags)
+        return replace(self.start, head=head, good=self.start.good and self.good_head(ids, tags))
+
+    def appraised_tagger(self, ids: Ints, tags: Ints) -> TextTagger:
+        """With a score and a calibration, from taggers that each miss one fold of the labels."""
+        gold, tagset = self.gold(ids, tags), self.start.head.tagset
+        learn = self.good_head if self.start.good else self._quick_head
+        trials = []
+        for seen, unseen in track(list(appraisal.folds(gold, tagset)), "Calibrating"):
+            features = self.start.features(self.text.take(ids[unseen]))
+            lattice = learn(ids[seen], gold.take(seen).values).predict(features)
+            trials.append(Trial.of(lattice, gold.take(unseen).values, tagset, is_fold=True))
+        on = f"{{}} of its training sentences, each held out in one of {appraisal.FOLDS} folds"
+        found = appraisal.appraised(self.training(ids, tags), trials, self._habit, on)
+        return self.tagger(ids, tags).with_appraisal(found)
+
+    def gold(self, ids: Ints, tags: Ints) -> Packed:
+        return Packed(tags, offsets_of(self.text.first.lengths[ids]))
+
+    def sentences(self, ids: Ints, tags: Ints) -> list[Sentence]:
+        words = [self.text.words[i] for i in ids]
+        return appraisal.sentences_with(words, self.gold(ids, tags), self.start.head.tagset)
+
+    def training(self, ids: Ints, tags: Ints) -> Training:
+        others = np.setdiff1d(self.unlabelled, ids) if self.start.good else ids[:0]
+        words = int(self.text.first.lengths[others].sum())
+        return Training.of(self.sentences(ids, tags), self.start.encoder.name, self.ancestor, words)
+
+    @property
+    def _habit(self) -> appraisal.Habit:
+        if self.start.good:
+            return appraisal.PRACTISED if len(self.unlabelled) else appraisal.RICH
+        is_modest = self.start.head.kind == "crf" and not self.start.head.pretrained
+        return appraisal.QUICK if is_modest else appraisal.PLAIN
+
+    def _quick_head(self, ids: Ints, tags: Ints) -> Head:
         head = copy.deepcopy(self.start.head)
         head.reset(np.random.default_rng(0))
         head.update(self.start.projection(self.text.first.take(ids)), tags)
-        return replace(self.start, head=head, good=self.start.good and self.good_head(ids, tags))
+        return head

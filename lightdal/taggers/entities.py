@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from lightdal.corpus import Sentence, TagSet
 from lightdal.corpus.sentence import runs
 from lightdal.crf.inference import best_spans
-from lightdal.taggers.appraisal import Appraisal
 from lightdal.taggers.base import Lattice
+from lightdal.taggers.training import Calibration
 
 DIGITS = 4
 """A confidence is rounded at once, so that a threshold meets the number that is shown."""
@@ -62,12 +62,10 @@ class Tagged(NamedTuple):
 
 
 def read_off(
-    lattice: Lattice, sentences: Sequence[Sentence], tagset: TagSet, appraisal: Appraisal | None
+    lattice: Lattice, sentences: Sequence[Sentence], tagset: TagSet, calibration: Calibration
 ) -> list[Tagged]:
     tags, probabilities = lattice.apply(partial(best_spans, joins=tagset.joins))
-    if appraisal:
-        probabilities = appraisal.calibrated(probabilities)
-    codes, sure = tags.tolist(), probabilities.astype(float).round(DIGITS).tolist()
+    codes, sure = tags.tolist(), calibration(probabilities).round(DIGITS).tolist()
     edges = lattice.offsets.tolist()
     return [
         Tagged(replace(sentence, tags=tuple(tagset.decode(codes[i:j])), origins=None), sure[i:j])

@@ -17,6 +17,7 @@ from lightdal.taggers.appraisal import Appraisal
 from lightdal.taggers.base import Lattice, Tagger
 from lightdal.taggers.entities import Tagged, read_off
 from lightdal.taggers.linear import CRFTagger
+from lightdal.taggers.training import Calibration, Training
 from lightdal.taggers.using import TagsText, chunks
 from lightdal.taggers.using import as_sentence as as_sentence
 
@@ -51,7 +52,8 @@ class TextTagger(TagsText):
     recipe: Recipe
     head: Head
     good: CRFTagger | None = None
-    appraisal: Appraisal | None = None  # Without one, confidences are the lattice's own.
+    calibration: Calibration = Calibration()  # noqa: RUF009  It is immutable.
+    training: Training | None = None
 
     @classmethod
     def of(cls, encoder: Encoder, projection: Projection, tagger: Tagger) -> "TextTagger":
@@ -77,7 +79,7 @@ class TextTagger(TagsText):
         tagged = []
         for chunk in chunks(sentences):
             lattice = self.lattice(Encoded.of(self.encoder, [each.tokens for each in chunk]))
-            tagged += read_off(lattice, chunk, self.head.tagset, self.appraisal)
+            tagged += read_off(lattice, chunk, self.head.tagset, self.calibration)
         return tagged
 
     def lattice(self, text: Encoded) -> Lattice:
@@ -89,6 +91,9 @@ class TextTagger(TagsText):
         if self.good and self.recipe.detail:
             return self.recipe.detail(text)
         return self.projection(text.first)
+
+    def with_appraisal(self, appraisal: Appraisal) -> "TextTagger":
+        return replace(self, calibration=appraisal.calibration, training=appraisal.training)
 
     def with_encoder(self, encoder: Encoder) -> "TextTagger":
         return replace(self, recipe=replace(self.recipe, encoder=encoder))
@@ -114,8 +119,8 @@ class TextTagger(TagsText):
     def state(self) -> tuple[dict[str, Any], Arrays]:
         head = {"tags": asdict(self.head.tagset), "head": self.head.kind}
         settings = self.recipe.settings() | head | {"settings": self.head.state()[0]}
-        settings |= {"appraisal": asdict(self.appraisal)} if self.appraisal else {}
-        return settings, self.recipe.arrays() | weights_of(self.head, self.good)
+        own, arrays = record_of(self.calibration, self.training)
+        return settings | own, self.recipe.arrays() | weights_of(self.head, self.good) | arrays
 
     @classmethod
     def restored(cls, encoder: Encoder, settings: dict[str, Any], arrays: Arrays) -> "TextTagger":
@@ -124,11 +129,11 @@ class TextTagger(TagsText):
         head = head_class(settings["head"]).restored(
             tagset, recipe.projection.dimensions, settings["settings"], section("head", arrays)
         )
-        appraisal = Appraisal.restored(settings.get("appraisal"))
+        record = Calibration.restored(settings), Training.restored(settings, arrays)
         if recipe.detail is None:
-            return cls(recipe, head, None, appraisal)
+            return cls(recipe, head, None, *record)
         good = CRFTagger.restored(tagset, recipe.detail.dimensions, {}, section("good", arrays))
-        return cls(recipe, head, good, appraisal)
+        return cls(recipe, head, good, *record)
 
     def save(self, folder: PathLike) -> None:
         """A fine-tuned encoder goes along, since the tagger that it came from may change."""
@@ -139,6 +144,12 @@ class TextTagger(TagsText):
 
 def weights_of(head: Head, good: CRFTagger | None) -> Arrays:
     return prefixed("head", head.state()[1]) | prefixed("good", good.state()[1] if good else {})
+
+
+def record_of(calibration: Calibration, training: Training | None) -> tuple[dict[str, Any], Arrays]:
+    if training is None:
+        return calibration.settings(), {}
+    return calibration.settings() | training.settings(), training.arrays()
 
 
 def load_tagger(folder: PathLike, encoder: str | None = None) -> TextTagger:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,18 +10,25 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lightdal.corpus import UNKNOWN, Ints, Packed, TagSet, offsets_of
+from lightdal.corpus import UNKNOWN, Ints, Packed, Sentence, TagSet, offsets_of
 from lightdal.encoders import Encoder, Projection, Words, cached_features
+from lightdal.encoders.detail import sampled
 from lightdal.encoders.transformer import TransformerEncoder
 from lightdal.errors import InputError
+from lightdal.taggers.appraisal import PLAIN, Appraisal, Trial, appraised
 from lightdal.taggers.base import Lattice
 from lightdal.taggers.heads import CRFHead, RNNHead, as_array
 from lightdal.taggers.linear import CRFTagger
 from lightdal.taggers.own_encoder import FOLDER, replacing_encoder, require_tunable
+from lightdal.taggers.supervision import codes_of
 from lightdal.taggers.text import TextTagger
+from lightdal.taggers.training import Training
+from lightdal.taggers.using import chunks
 
 if TYPE_CHECKING:
     from lightdal.encoders.word_model import WordModel
+
+CALIBRATION_WORDS = 20_000
 
 
 class FrozenWords:
@@ -63,6 +71,9 @@ class TrainableTagger(nn.Module):
         for name, values in vars(start.projection).items():
             self.register_buffer(name, torch.tensor(values))
         self.sample: Words = ()  # Training text, on which a fine-tuned encoder is measured again.
+        self.labelled: list[Sentence] = []  # All that it is trained on.
+        self.held_out: list[Sentence] = []  # What it is validated on, and calibrated when saved.
+        self.ancestor: Training | None = None  # That of the tagger that it started from.
 
     @property
     def fine_tunes(self) -> bool:
@@ -100,8 +111,7 @@ class TrainableTagger(nn.Module):
             return [[] for _ in sentences]
         if self.start.good:  # It was loaded to be scored: training starts from the small head.
             return [list(map(str, each.tags or ())) for each in self.start.tag(sentences)]
-        with self._evaluating():
-            lattice = Lattice(as_array(self(sentences)), _offsets(sentences), *self.head.chain())
+        lattice = self._lattice(sentences)
         codes = Packed(lattice.best_tags(), lattice.offsets)
         return [self.tagset.decode(codes[i]) for i in range(len(codes))]
 
@@ -124,12 +134,32 @@ class TrainableTagger(nn.Module):
 
     def save(self, folder: Path) -> None:
         tagger = self.exported()
+        if self.labelled:
+            tagger = tagger.with_appraisal(self._appraisal())
+        else:  # It was only loaded.
+            tagger = replace(
+                tagger, calibration=self.start.calibration, training=self.start.training
+            )
         if not isinstance(self.words, FrozenWords):
             with replacing_encoder(folder) as draft:
                 self.words.save(draft)
             own = TransformerEncoder(str(folder / FOLDER), self.words.layer, tagger.encoder.pins())
             tagger = tagger.with_encoder(own)
         tagger.save(folder)
+
+    def _appraisal(self) -> Appraisal:
+        usable = [x for x in self.held_out if x.tags and {*x.tags} <= self.tagset.codes.keys()]
+        ids = sampled(np.array([len(each) for each in usable], int), CALIBRATION_WORDS)
+        trials = []
+        for part in chunks([usable[i] for i in ids]):
+            lattice, gold = self._lattice([x.tokens for x in part]), codes_of(part, self.tagset)
+            trials.append(Trial.of(lattice, gold, self.tagset, is_fold=False))
+        training = Training.of(self.labelled, self.start.encoder.name, self.ancestor)
+        return appraised(training, trials, PLAIN, "{} sentences of its validation data")
+
+    def _lattice(self, sentences: Words) -> Lattice:
+        with self._evaluating():
+            return Lattice(as_array(self(sentences)), _offsets(sentences), *self.head.chain())
 
     @contextmanager
     def _evaluating(self) -> Iterator[None]:

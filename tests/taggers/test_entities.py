@@ -6,7 +6,6 @@ import pyarrow
 import pytest
 
 from lightdal import InputError, load_tagger, read_corpus
-from lightdal.taggers.appraisal import Appraisal
 
 
 @pytest.fixture(scope="module")
@@ -65,9 +64,3 @@ def test_a_threshold_keeps_the_entities_that_reach_it(tagger, lines):
     assert tagger.entities(lines, min_confidence=middle) == kept
     with pytest.raises(InputError, match="between 0 and 1"):
         tagger.entities(lines, min_confidence=90)
-
-
-def test_a_calibration_is_a_line_in_log_odds():
-    appraisal = Appraisal(1, 1, 1, slope=0.5, intercept=np.log(2))
-    assert appraisal.calibrated(np.array([0.5, 0.9])) == pytest.approx([2 / 3, 6 / 7])
-    assert np.isfinite(appraisal.calibrated(np.array([0.0, 1.0]))).all()

@@ -20,6 +20,7 @@ from lightdal.project.record.store import Store
 from lightdal.storage import fingerprint
 from lightdal.taggers import CRFTagger, Lattice, TextTagger
 from lightdal.taggers.good import UNLABELLED_WORDS, Schooling
+from lightdal.taggers.training import Training
 
 
 class Evidence(NamedTuple):
@@ -196,6 +197,16 @@ class Model:
 
     def for_text(self, heads: Heads) -> TextTagger:
         return TextTagger(self.features.start.recipe(self.features.encoder()), *heads)
+
+    @cached_property
+    def ancestor(self) -> Training | None:
+        """What the source tagger, if the project starts from one, says of its training."""
+        saved = self.untrained.quick.pretrained and self.store.setting("source")
+        return Training.restored(saved, {"training.names": np.empty(0, int)}) if saved else None
+
+    @property
+    def practised_words(self) -> int:
+        return int(self.ledger.text.lengths[self._practised].sum())
 
     @cached_property
     def _practised(self) -> Ints:

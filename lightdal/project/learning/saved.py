@@ -8,12 +8,13 @@ from lightdal.errors import InputError
 from lightdal.guided.distilling import Distilled
 from lightdal.guided.saved import FILES as GUIDED
 from lightdal.guided.saved import remove_guided, save_guided, saved_corrector
+from lightdal.project.learning.appraising import Appraisals, basis_of
 from lightdal.project.learning.model import Heads, Model
 from lightdal.project.record.files import digest
 from lightdal.project.record.folder import TAGGER, write_lock
 from lightdal.storage import open_model, read_json, save_model, section, write_json
 from lightdal.taggers import CRFTagger
-from lightdal.taggers.text import FORMAT, weights_of
+from lightdal.taggers.text import FORMAT, record_of, weights_of
 
 STAMP = "stamp.json"
 """Ties each file of the tagger to what it was made from. A count of answers would not do: a
@@ -24,7 +25,7 @@ def saved_heads(model: Model) -> Heads | None:
     """If they are this model's."""
     folder = model.store.folder / TAGGER
     with suppress(InputError), open_model(folder, "tagger", FORMAT) as (_, arrays):
-        if _stamped(folder) == _stamp(model):
+        if _stamp(model).items() <= _stamped(folder).items():
 
             def like(untrained: CRFTagger, name: str) -> CRFTagger:
                 settings, weights = untrained.state()[0], section(name, arrays)
@@ -41,22 +42,32 @@ def saved_heads(model: Model) -> Heads | None:
     return None
 
 
-def save(model: Model, heads: Heads) -> None:
+def is_saved(model: Model) -> bool:
+    """With the score and the calibration, which answers to the evaluation sample change too."""
+    stamp = _stamped(model.store.folder / TAGGER)
+    return stamp.get("appraisal") == basis_of(model) and saved_heads(model) is not None
+
+
+def save(model: Model, heads: Heads, found: Appraisals) -> None:
     folder, start = model.store.folder / TAGGER, model.features.start
     with write_lock(model.store.folder):
         for draft in folder.glob(".????????.*"):  # What killed commands left.
             draft.unlink()
         if _stamped(folder).get("settings") != _stamp(model)["settings"]:
-            model.for_text(heads).save(folder)
+            model.for_text(heads).with_appraisal(found.standalone).save(folder)
         else:  # This spares the encoder.
-            settings = read_json(folder / "tagger.json", FORMAT) | {"tags": asdict(heads[0].tagset)}
-            save_model(folder, "tagger", FORMAT, settings, start.arrays() | weights_of(*heads))
+            old, (record, names) = read_json(folder / "tagger.json", FORMAT), record_of(*found[0])
+            settings = {key: x for key, x in old.items() if key != "calibration"} | record
+            settings["tags"], arrays = asdict(heads[0].tagset), start.arrays() | weights_of(*heads)
+            save_model(folder, "tagger", FORMAT, settings, arrays | names)
         if isinstance(tagger := heads.delivered, Distilled):
             recipe = read_json(folder / "tagger.json", FORMAT)["recipe"]
-            save_guided(folder, recipe, tagger.teacher, model.panel.advice, _notes(model))
+            save_guided(
+                folder, recipe, tagger.teacher, found.guided, model.panel.advice, _notes(model)
+            )
         else:
             remove_guided(folder)
-        write_json(folder / STAMP, _stamp(model))
+        write_json(folder / STAMP, _stamp(model) | {"appraisal": basis_of(model)})
 
 
 def _notes(model: Model) -> dict[str, dict[str, object]]:
