@@ -128,4 +128,4 @@ def analyse(
 def one_field(field: str, *arguments: Any) -> Any:
     """A field of `Analysis`, from the arguments of `_native.infer` between its first and last."""
     place = _PLACES[field]
-    return _native.infer(1 << place, *arguments, None)[place]
+    return _native.infer(1 << place, *[*arguments, None])[place]

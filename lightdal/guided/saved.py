@@ -147,12 +147,12 @@ class GuidedTagger(TagsText):
         guided, alone = covered(advice), self.standalone
         ids, rest = np.flatnonzero(guided), np.flatnonzero(~guided)
         tagged: list[Tagged] = []
-        for chunk in chunks([sentences[i] for i in ids]):
+        for chunk in chunks([sentences[i] for i in ids.tolist()]):
             text = Encoded.of(alone.encoder, [each.tokens for each in chunk])
             said = [each.take(ids[len(tagged) :][: len(chunk)]) for each in advice]
             lattice = self.corrector.lattice(Examples(alone.features(text), said))
             tagged += read_off(lattice, chunk, alone.head.tagset, self.calibration)
-        parts = iter(alone.scored([sentences[i] for i in rest])), iter(tagged)
+        parts = iter(alone.scored([sentences[i] for i in rest.tolist()])), iter(tagged)
         return [next(parts[flag]) for flag in guided.tolist()]
 
 

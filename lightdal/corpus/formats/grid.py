@@ -120,10 +120,13 @@ def _parsed(
             yield line
 
     while True:
-        quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
         try:
             for cells in csv.reader(
-                fed(), delimiter=delimiter, strict=True, skipinitialspace=spaced, quoting=quoting
+                fed(),
+                delimiter=delimiter,
+                strict=True,
+                skipinitialspace=spaced,
+                quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
             ):
                 several = delimiter == "\t" and len(taken) > 1
                 if several and any("\t" in cell and "\n" in cell for cell in cells):
