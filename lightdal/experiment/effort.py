@@ -4,8 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+import numpy as np
+
 from lightdal.active.task import Task
 from lightdal.corpus import Ints
+from lightdal.taggers import CRFTagger, TextTagger
+from lightdal.taggers.appraisal import PLAIN, Trial, appraised
+from lightdal.taggers.course import Course
 from lightdal.taggers.text import Effort
 
 
@@ -24,3 +29,20 @@ class Good:
 
     def save(self, task: Task, ids: Ints, folder: Path) -> None:
         task.course.appraised_tagger(ids, task.pool.gold.take(ids).values).save(folder)
+
+
+def quick_course(task: Task) -> Course:
+    start = TextTagger.of(task.encoder, task.projection, task.untrained)
+    ancestor = task.source.training if task.source else None
+    return Course(task.pool.text, start, np.empty(0, int), ancestor=ancestor)
+
+
+def appraised_on_dev(task: Task, head: CRFTagger, ids: Ints, tags: Ints) -> TextTagger:
+    """For a head that learned a guide's tags too: folds of those would not show its mistakes."""
+    trials = []
+    if dev := task.splits.get("dev"):
+        lattice = head.predict(dev.features)
+        trials.append(Trial.of(lattice, dev.gold.values, task.tagset, is_fold=False))
+    training = quick_course(task).training(ids, tags)
+    found = appraised(training, trials, PLAIN, "{} sentences of the dev split")
+    return TextTagger.of(task.encoder, task.projection, head).with_appraisal(found)

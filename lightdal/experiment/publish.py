@@ -9,10 +9,8 @@ import numpy as np
 
 from lightdal.active.results import Results
 from lightdal.active.task import Task
-from lightdal.experiment.effort import Good
+from lightdal.experiment.effort import Good, quick_course
 from lightdal.report import curve_area, final_score, print_table, write_report
-from lightdal.taggers import TextTagger
-from lightdal.taggers.course import Course
 
 log = logging.getLogger(__name__)
 PUBLISHED = ("results.json", "report.html", "plots", "taggers")
@@ -56,8 +54,5 @@ def save_taggers(
         if effort:
             effort.save(task, ids, folder)
         else:
-            start = TextTagger.of(task.encoder, task.projection, task.untrained)
-            ancestor = task.source.training if task.source else None
-            course = Course(task.pool.text, start, ids[:0], ancestor=ancestor)
-            course.appraised_tagger(ids, task.pool.gold.take(ids).values).save(folder)
+            quick_course(task).appraised_tagger(ids, task.pool.gold.take(ids).values).save(folder)
         log.info("Saved the tagger for %s in %s", task.name, folder)

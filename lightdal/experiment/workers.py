@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
 from joblib.externals.loky.process_executor import TerminatedWorkerError
+from joblib.parallel import get_active_backend
 
 from lightdal.errors import InputError, require_count
 
@@ -20,10 +21,14 @@ def require_jobs(jobs: int) -> None:
 
 
 def in_parallel(function: Callable[..., T], calls: Iterable[Any], jobs: int) -> Iterator[T]:
-    """`function(*arguments)` for each of `calls`, in their order."""
+    """`function(*arguments)` for each of `calls`, in their order.
+
+    Under `joblib.parallel_config`, they go to that backend. Ray's answers only when all are done.
+    """
+    one_by_one = get_active_backend()[0].supports_return_generator
     try:
-        with Parallel(jobs, return_as="generator") as parallel:
-            with nullcontext() if jobs == 1 else _holding_ctrl_c():
+        with Parallel(jobs, return_as="generator" if one_by_one else "list") as parallel:
+            with _holding_ctrl_c() if one_by_one and jobs != 1 else nullcontext():
                 results = parallel(delayed(function)(*arguments) for arguments in calls)
             yield from results
     except TerminatedWorkerError:

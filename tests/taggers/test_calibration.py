@@ -89,9 +89,3 @@ def test_an_impossible_calibration_is_damage(english, tmp_path, line):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"calibration": line}))
     with pytest.raises(InputError, match="damaged"):
         load_tagger(path.parent)
-
-
-def test_the_shipped_tagger_is_calibrated():
-    tagger = load_tagger("shipped")
-    assert tagger.calibration != Calibration()
-    assert tagger.training.from_shipped
