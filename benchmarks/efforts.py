@@ -12,6 +12,7 @@ from collections.abc import Callable
 from functools import cache
 from itertools import product
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from corpora import TARGETS, dataset, line
@@ -26,6 +27,7 @@ from lightdal.ranker.trial import CostRounds
 from lightdal.taggers import good
 from lightdal.taggers.text import Effort
 
+T = TypeVar("T")
 STRATEGIES = ("ranker", "random")
 RULE = good.L2
 
@@ -44,7 +46,7 @@ def score(task: Task, effort: Effort, ids: Ints, seed: int = 0) -> float:
     return 100 * task.test.score(task.trained(ids))
 
 
-def kept(path: Path, measure: Callable[[], float]) -> float:
+def kept(path: Path, measure: Callable[[], T]) -> T:
     if not path.exists():
         value = measure()
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,93 @@
+"""Whether entities of confidence p are right with probability p.
+
+    python benchmarks/calibration.py [--corpora NAME ...] [--efforts quick good best] [--seeds 3]
+
+A tagger is trained and calibrated as by `lightdal train`, on --tokens of the pool, with the rest as
+its unlabelled text (20,000 words for `best`).
+The error is the gap between mean confidence and the share of right entities
+in each tenth of the scale, weighted by the entities there, on the first 40,000 words of the split.
+"""
+
+import argparse
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from corpora import dataset, line
+from efforts import bought, kept
+
+from lightdal.active.task import Setup, Task
+from lightdal.corpus import Bools, Floats, Ints
+from lightdal.encoders import Encoded
+from lightdal.experiment.effort import quick_course
+from lightdal.modules.fine_tuning import appraisal_of, fine_tuned
+from lightdal.taggers import TextTagger
+from lightdal.taggers.appraisal import Trial
+
+CORPORA = ("conll2002/nl", "conll2003/de", "bc5cdr", "crossner/science")
+BINS, SCORED_WORDS, TUNING_WORDS = 10, 40_000, 20_000
+
+
+def error(confidences: Floats, right: Bools) -> float:
+    bins = (confidences * BINS).astype(int).clip(max=BINS - 1)
+    return float(np.abs(np.bincount(bins, confidences - right)).sum() / len(right))
+
+
+def judged(task: Task, tagger: TextTagger) -> list[float]:
+    """The error before and after calibration, and F1 as it is and as the tagger says."""
+    ids = np.flatnonzero(task.test.gold.offsets[:-1] < SCORED_WORDS)
+    text = task.test.text.take(ids)
+    text = text if tagger.encoder is task.encoder else Encoded.of(tagger.encoder, text.words)
+    trial = Trial.of(
+        tagger.lattice(text), task.test.gold.take(ids).values, task.tagset, is_fold=False
+    )
+    errors = (
+        error(x, trial.right)
+        for x in (trial.probabilities, tagger.calibration(trial.probabilities))
+    )
+    stated = tagger.training and tagger.training.score
+    return [*errors, 2 * trial.right.sum() / (len(trial.right) + trial.gold), stated or np.nan]
+
+
+def trained(task: Task, effort: str, ids: Ints) -> list[float]:
+    tags = task.pool.gold.take(ids).values
+    if effort != "best":
+        course = task.course if effort == "good" else quick_course(task)
+        return judged(task, course.appraised_tagger(ids, tags))
+    course = replace(task.course, unlabelled=task.course.practice(TUNING_WORDS))
+    appraisal = appraisal_of(course, ids, tags, 0)
+    with fine_tuned(course, ids, tags, 0) as tagger:
+        return judged(task, tagger.with_appraisal(appraisal))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpora", nargs="+", default=CORPORA)
+    parser.add_argument("--efforts", nargs="+", default=["quick", "good"])
+    parser.add_argument("--strategies", nargs="+", default=["random", "ranker"])
+    parser.add_argument("--tokens", type=int, default=4000)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--split", default="test", choices=["dev", "test"])
+    parser.add_argument("--out", type=Path, default=Path("runs/calibration"))
+    args = parser.parse_args()
+    line("corpus", "sentences", "effort", "raw error", "error", "worst seed", "F1", "stated F1")
+    for name in args.corpora:
+        task = Setup().prepare(dataset(name, args.split))[0]
+        for strategy in args.strategies:
+            chosen = [bought(task, strategy, args.tokens, seed) for seed in range(args.seeds)]
+            for effort in args.efforts:
+                cell = args.out / args.split / name / f"{strategy}-{args.tokens}-{effort}"
+                found = np.array(
+                    [
+                        kept(cell / str(seed), partial(trained, task, effort, ids))
+                        for seed, ids in enumerate(chosen)
+                    ]
+                )
+                raw, ours, real, stated = found.mean(0)
+                errors = (f"{x:.3f}" for x in (raw, ours, found[:, 1].max()))
+                line(name, strategy, effort, *errors, 100 * real, 100 * stated)
+
+
+if __name__ == "__main__":
+    main()
