@@ -28,8 +28,10 @@ if TYPE_CHECKING:
     from lightdal.project import Workspace as Workspace
     from lightdal.taggers import Lattice as Lattice
     from lightdal.taggers import load_tagger as load_tagger
+    from lightdal.taggers.batches import BatchTagger as BatchTagger
 
 _HOMES = {
+    "BatchTagger": "taggers.batches",
     "CRF": "crf.module",
     "Corpus": "corpus",
     "DQNModule": "modules.dqn",

@@ -12,6 +12,7 @@ from lightning import Callback, LightningModule, Trainer
 from lightdal.active.results import Point
 from lightdal.corpus import Packed
 from lightdal.errors import InputError
+from lightdal.experiment.effort import appraised_on_dev
 from lightdal.experiment.stream import Pass
 from lightdal.experiment.token_level import LearnerPlan
 from lightdal.leaqi.imitation import Imitation, ImitationSettings
@@ -21,7 +22,7 @@ from lightdal.modules.difference import DifferenceModule
 from lightdal.modules.simulating import SimulationProgress, seed_of
 from lightdal.modules.stream_data import StreamDataModule
 from lightdal.storage import PathLike
-from lightdal.taggers import CRFTagger, TextTagger
+from lightdal.taggers import CRFTagger
 from lightdal.threads import one_thread
 
 log = logging.getLogger(__name__)
@@ -85,7 +86,7 @@ class LeaqiModule(LightningModule):
         tags = Packed(self._learner.labels.well_formed(pool.offsets, task.tagset), pool.offsets)
         read = self.stream.order[: self.stream.position]
         tagger.update(pool.take(read), tags.take(read).values)
-        TextTagger.of(task.encoder, task.projection, tagger).save(folder)
+        appraised_on_dev(task, tagger, read, tags.take(read).values).save(folder)
 
     def setup(self, stage: str) -> None:
         data = getattr(self.trainer, "datamodule", None)

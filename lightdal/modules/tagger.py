@@ -116,7 +116,7 @@ class TaggerModule(LightningModule):
             self.network.freeze(frozen)
         codes_of(sentences, self.network.tagset)  # An unknown tag stops the run here.
         self.network.expect([sentence.tokens for sentence in sentences], "the training text")
-        self.network.sample = tagger_start.sample_of(sentences)
+        self.network.sample, self.network.labelled = tagger_start.sample_of(sentences), sentences
         renew_averages(self)
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
@@ -216,6 +216,8 @@ class TaggerModule(LightningModule):
         network = self._load(Path(self.trainer.default_root_dir))
         parts = [self._read(items_of(loader)) for loader in loaders_in(loaders)]
         self._scores = [Scores(network.tagset, part, self.device) for part in parts]
+        if self.trainer.state.fn == "fit":
+            network.held_out = [sentence for part in parts for sentence in part]
         for part in parts:
             network.expect([sentence.tokens for sentence in part], what)
 

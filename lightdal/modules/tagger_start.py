@@ -38,7 +38,9 @@ def untrained(
     start = TextTagger.of(encoder, projection, head)
     if fine_tune:  # Let go of the frozen copy of the model.
         start = start.with_encoder(copy.copy(encoder))
-    return TrainableTagger(start, fine_tune=fine_tune)
+    network = TrainableTagger(start, fine_tune=fine_tune)
+    network.ancestor = setup.source.training if setup.source else None
+    return network
 
 
 def sample_of(sentences: list[Sentence]) -> list[tuple[str, ...]]:

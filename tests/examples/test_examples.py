@@ -40,7 +40,7 @@ def test_an_own_strategy_and_tagger_are_used(run):
 
 
 def test_the_docs_link_every_example():
-    page = (ROOT / "docs" / "lightning.md").read_text(encoding="utf-8")
+    page = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").rglob("*.md"))
     assert set(re.findall(r"\.\./examples/(\w+\.py)", page)) >= {
         path.name for path in (ROOT / "examples").glob("*.py")
     }
