@@ -2,7 +2,8 @@
 
     python benchmarks/tag_scale.py [--formats csv jsonl parquet lines] [--rows 100000]
 
-The rows are six words of the sample and a number that no other row has. The tagger is a `quick`
+The rows are five words of the sample, and every fifth has a number that no other has.
+ The tagger is a `quick`
 one on the `hashed` encoder, so that the million take two minutes and not a day. That leaves the
 reading and writing, whose growth is in question, a larger share than they have with BERT.
 Needs a POSIX system.
@@ -27,8 +28,8 @@ FORMATS = ("csv", "jsonl", "parquet", "lines")
 def rows(count: int) -> Iterator[dict[str, object]]:
     from lightdal import read_corpus
 
-    texts = [" ".join(each.tokens[:6]) for each in read_corpus("sample/en")]
-    return ({"id": n, "text": f"{texts[n % len(texts)]} {n}"} for n in range(count))
+    texts = [" ".join(each.tokens[:5]) for each in read_corpus("sample/en")]
+    return ({"id": n, "text": texts[n % len(texts)] + f" {n}" * (n % 5 == 0)} for n in range(count))
 
 
 def write(path: Path, count: int) -> None:

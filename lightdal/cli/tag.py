@@ -50,13 +50,13 @@ def run(args: argparse.Namespace) -> None:
     from lightdal.corpus.options import Options
     from lightdal.corpus.stream import open_stream
     from lightdal.corpus.write import format_for
-    from lightdal.errors import require_count, require_range
+    from lightdal.errors import require_range
+    from lightdal.experiment.workers import require_jobs
     from lightdal.jobs.tagging import Tagging, Writer, guide_paths
     from lightdal.taggers import load_tagger
 
     require_range("--min-confidence", args.min_confidence, 0, 1)
-    if args.jobs != -1:
-        require_count("--jobs (or -1, for every core)", args.jobs)
+    require_jobs(args.jobs)
     name = Path(args.out or "")
     format = args.format or ("csv" if name.suffix.lower() == ".csv" else format_for(name, None))
     if args.guide:

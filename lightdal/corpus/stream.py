@@ -99,7 +99,7 @@ class Stream:
 
     def _is_intact(self, row: Row) -> bool:
         each = row.sentence
-        if DAMAGE not in f"{each.text}{each.id}{''.join(each.tokens)}":
+        if DAMAGE not in f"{each.text}{each.id}{each.document}{''.join(each.tokens)}":
             return True
         cause = "a NUL, or bytes that are not text. Repair them, or name the right --encoding."
         self.leave_out(InputError(f"{each.where}: {cause}"))

@@ -28,7 +28,7 @@ def in_parallel(function: Callable[..., T], calls: Iterable[Any], jobs: int) -> 
     one_by_one = get_active_backend()[0].supports_return_generator
     try:
         with Parallel(jobs, return_as="generator" if one_by_one else "list") as parallel:
-            with _holding_ctrl_c() if one_by_one and jobs != 1 else nullcontext():
+            with holding_ctrl_c() if one_by_one and jobs != 1 else nullcontext():
                 results = parallel(delayed(function)(*arguments) for arguments in calls)
             yield from results
     except TerminatedWorkerError:
@@ -38,7 +38,7 @@ def in_parallel(function: Callable[..., T], calls: Iterable[Any], jobs: int) -> 
 
 
 @contextmanager
-def _holding_ctrl_c() -> Iterator[None]:
+def holding_ctrl_c() -> Iterator[None]:
     """Workers started here inherit the block. We stop them, and they print no traceback."""
     resource_tracker.ensure_running()  # Starting it, as the first worker would, lifts the block.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])

@@ -1,6 +1,7 @@
 """An output file that is written in parts, survives a kill, and appears only when it is whole."""
 
 import fcntl
+import glob
 import os
 import shutil
 import zlib
@@ -26,9 +27,7 @@ class Draft:
         self.parts = self._checksum = 0
         self.was_outdated = mark.exists() and not self._resume()
         if not self.parts:
-            mark.unlink(missing_ok=True)
             file.seek(0)
-        file.truncate()
 
     def _resume(self) -> bool:
         with suppress(InputError, KeyError, TypeError):
@@ -42,7 +41,11 @@ class Draft:
         return False
 
     def add(self, text: str) -> None:
-        """No flush to the disk is awaited: after a power cut, the checksum tells."""
+        """Another job's draft lasts until now, so that a mistyped option does not cost it.
+
+        No flush to the disk is awaited: after a power cut, the checksum tells.
+        """
+        self._file.truncate()
         self._file.write(data := text.encode())
         self._file.flush()
         self.parts, self._checksum = self.parts + 1, zlib.crc32(data, self._checksum)
@@ -63,21 +66,20 @@ def drafting(out: Path, job: str) -> Iterator[Draft]:
         except (BlockingIOError, FileNotFoundError):
             raise InputError(f"another command is writing {out}: wait for it, or stop it") from None
         with suppress(OSError):  # It may be new, or on a file system without permissions.
-            shutil.copymode(out, path)
+            path.chmod(out.stat().st_mode | 0o600)
         draft = Draft(file, mark, job)
         try:
             yield draft
+            file.truncate()
             os.fsync(file.fileno())
         except BaseException as error:
-            if isinstance(error, InputError) or not draft.parts:  # Trying again would not help.
+            if not mark.exists():
                 path.unlink()
-                mark.unlink(missing_ok=True)
             if isinstance(error, OSError) and error.errno and error.filename is None:
                 error.filename = str(out)
             raise
+        with suppress(OSError):
+            shutil.copymode(out, path)
         path.replace(out)
-        for each in (
-            mark,
-            *(x for x in out.parent.glob(".????????.*") if x.name[10:] == mark.name),
-        ):
-            each.unlink(missing_ok=True)
+        for each in [mark, *out.parent.glob(f".????????.{glob.escape(mark.name)}")]:
+            each.unlink(missing_ok=True)  # A kill may have left a draft of the mark.

@@ -1,7 +1,6 @@
 """Processes that each hold a copy of one function, and answer an endless stream in its order."""
 
 import os
-import signal
 import threading
 import time
 from collections import deque
@@ -12,6 +11,8 @@ from typing import Any, TypeVar
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+from lightdal.experiment.workers import holding_ctrl_c
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -34,7 +35,8 @@ def mapped(function: Callable[[T], U], items: Iterable[T], jobs: int) -> Generat
     waiting = deque[Future[U]]()
     try:
         for item in items:
-            waiting.append(pool.submit(_call, item))
+            with holding_ctrl_c():
+                waiting.append(pool.submit(_call, item))
             if len(waiting) == 2 * jobs:
                 yield waiting.popleft().result()
         while waiting:
@@ -48,7 +50,6 @@ def mapped(function: Callable[[T], U], items: Iterable[T], jobs: int) -> Generat
 
 
 def _start(function: Callable[[Any], Any], parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops us.
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     _held.append(function)
 

@@ -9,6 +9,7 @@ from lightdal.cli import main
 from lightdal.corpus import write_corpus
 from lightdal.guided import load_guided
 from lightdal.project import Workspace
+from lightdal.taggers.appraisal import PRACTISED
 
 LABELS = "PER,LOC,ORG,MISC"
 THEIRS = {"PER": "person", "LOC": "company", "ORG": "GPE"}
@@ -136,6 +137,21 @@ def test_a_bad_guide_leaves_no_project(guide, project_of, tmp_path):
     with pytest.raises(InputError, match=r"nowhere|DATE"):
         project_of("Bo ran.", guide=guide)
     assert not (tmp_path / "small" / "project.db").exists()
+
+
+def test_both_taggers_are_calibrated_and_tag_gives_the_guided_one_in_parts(
+    guided, label_round, few, crowd, tmp_path, monkeypatch, capsys
+):
+    label_round(guided, 30)
+    kept, folder = load_guided(guided.folder / "tagger", crowd), str(guided.folder / "tagger")
+    assert len({kept.calibration, kept.standalone.calibration, PRACTISED.usual}) == 3
+    sentences = [*map(Sentence, few), Sentence(["Unheard", "of"])]
+    write_corpus(sentences, "jsonl", text := tmp_path / "text.jsonl")
+    monkeypatch.setattr("lightdal.jobs.tagging.WORDS_PER_PART", 500)
+    assert main(["tag", "--tagger", folder, str(text), "--guide", crowd]) == 0
+    rows = map(json.loads, capsys.readouterr().out.splitlines())
+    wanted = [[pytest.approx(x, abs=2e-4) for x in each] for each in kept.entities(sentences)]
+    assert [row["spans"] for row in rows] == wanted != kept.standalone.entities(sentences)
 
 
 def test_a_slow_guide_is_asked_as_sentences_are_chosen(project, untouched):

@@ -97,3 +97,19 @@ def test_mistakes_in_training_a_project(project, label_round, tmp_path):
         train(project, project.folder / "tagger")
     with pytest.raises(InputError, match="brings its own labels"):
         train(project, tmp_path / "out", labels="PER")
+
+
+def test_the_saved_score_and_calibration_follow_the_evaluation_sample(
+    project, label_round, sample_of, gold, jsonl
+):
+    label_round(project, 40)
+    before = load_tagger(project.folder / "tagger")
+    sample = [each.tokens for each in sample_of(project)]
+    project.teach(jsonl([{"tokens": words, "tags": gold[words]} for words in sample]))
+    after = load_tagger(project.folder / "tagger")
+    assert after.good.model.weights.tolist() == before.good.model.weights.tolist()
+    assert after.calibration != before.calibration
+    assert after.training.sentences == before.training.sentences < 40
+    assert after.training.scored_on == f"{len(sample)} sentences of the project's evaluation sample"
+    tagged = [each.tags for each in after.tag(sample)]
+    assert after.training.score == pytest.approx(summarise([*map(gold.get, sample)], tagged).score)

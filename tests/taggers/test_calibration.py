@@ -1,5 +1,6 @@
 import json
 import shutil
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,8 @@ from scipy.special import expit, logit
 
 from lightdal import InputError, Lattice, load_tagger, read_corpus, train
 from lightdal.corpus import Packed, Sentence, TagSet
+from lightdal.encoders import Encoded
+from lightdal.experiment.effort import quick_course
 from lightdal.metrics import summarise
 from lightdal.metrics.names import name_key
 from lightdal.taggers import appraisal
@@ -89,3 +92,44 @@ def test_an_impossible_calibration_is_damage(english, tmp_path, line):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"calibration": line}))
     with pytest.raises(InputError, match="damaged"):
         load_tagger(path.parent)
+
+
+def test_the_shipped_tagger_is_calibrated():
+    tagger = load_tagger("shipped")
+    assert tagger.calibration != Calibration()
+    assert tagger.training.from_shipped
+
+
+def test_the_best_tagger_is_judged_on_labels_that_did_not_tune_it(small_task, monkeypatch):
+    from lightdal.modules import fine_tuning
+
+    course, ids, tuned_on, judged = quick_course(small_task), np.arange(90), [], []
+
+    def tuned(course, ids, tags, *_, **__):
+        tuned_on.extend(course.text.words[i] for i in ids)
+        return nullcontext(course.tagger(ids, tags))
+
+    monkeypatch.setattr(fine_tuning, "fine_tuned", tuned)
+    monkeypatch.setattr(Encoded, "of", lambda e, x, of=Encoded.of: judged.extend(x) or of(e, x))
+    training = fine_tuning.appraisal_of(course, ids, small_task.pool.gold.take(ids).values, 0)[1]
+    assert sorted(tuned_on + judged) == sorted(course.text.words[:90])
+    assert training.scored_on.startswith(f"{len(judged)} of its training sentences")
+    assert (training.sentences, len(judged)) == (90, pytest.approx(30, abs=2))
+
+
+def test_a_module_is_calibrated_on_its_validation_data_when_saved(tmp_path):
+    from lightning import Trainer
+    from torch.utils.data import DataLoader
+
+    from lightdal import TaggerModule
+
+    module, dev = TaggerModule("hashed", head="rnn", dimensions=32), SAMPLE.dev[:50]
+    options = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
+    loaders = (DataLoader(x, batch_size=10, collate_fn=list) for x in (SAMPLE.train[:100], dev))
+    Trainer(max_epochs=3, accelerator="cpu", **options).fit(module, *loaders)
+    module.save_tagger(tmp_path)
+    tagger = load_tagger(tmp_path)
+    score = summarise([x.tags for x in dev], [x.tags for x in tagger.tag(dev)]).score
+    assert (tagger.training.sentences, tagger.training.score) == (100, pytest.approx(score))
+    assert tagger.calibration != Calibration()
+    assert all(0 < x.confidence < 1 for each in tagger.entities(dev) for x in each)

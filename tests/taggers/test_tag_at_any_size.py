@@ -103,6 +103,7 @@ def test_a_stopped_run_goes_on_and_spares_the_earlier_output(monkeypatch, out):
     assert Path(out).read_text() == "earlier"
     with Path(f".{out}.part").open("a") as file:
         file.write("half a ro")
+    assert tag(f"--out {out} --text-field mistyped") == 2
     assert tag(f"--out {out}") == 0
     assert parts[4] == parts[3] > 0
     assert Path(out).read_bytes() == wanted
