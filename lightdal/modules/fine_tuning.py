@@ -27,7 +27,7 @@ from lightdal.modules.tagger import TaggerModule
 from lightdal.progress import progress
 from lightdal.storage import cache_folder, output_folder
 from lightdal.taggers import CRFTagger, TextTagger, load_tagger
-from lightdal.taggers.appraisal import TUNED, Appraisal, Trial, appraised, folds
+from lightdal.taggers.appraisal import Appraisal, Trial, appraised, folds
 from lightdal.taggers.course import Course
 from lightdal.taggers.lessons import lessons
 from lightdal.taggers.text import Effort
@@ -36,6 +36,8 @@ log = logging.getLogger(__name__)
 SETTINGS: dict[str, Any] = {"frozen": 0.5, "learning_rate": 3e-3, "encoder_learning_rate": 1e-4}
 UNLABELLED_WORDS, REHEARSED_WORDS = 100_000, 15_000
 TRUST_IN_FROZEN = 0.3
+HANDICAP = 0.3
+"""In log-odds: what the rehearsal loses by lacking a third of the labels."""
 
 
 @contextmanager
@@ -81,7 +83,9 @@ def appraisal_of(course: Course, ids: Ints, tags: Ints, seed: int) -> Appraisal:
             lattice = tagger.lattice(Encoded.of(tagger.encoder, words))
         trials.append(Trial.of(lattice, gold.take(unseen).values, tagset, is_fold=True))
     on = f"{{}} of its training sentences, by a tagger fine-tuned alike on {len(seen):,} others"
-    return appraised(course.training(ids, tags), trials, TUNED, on)
+    return appraised(
+        course.training(ids, tags), trials, course.habit._replace(handicap=HANDICAP), on
+    )
 
 
 def _tuned(start: TextTagger, sentences: list[Sentence], folder: Path, seed: int) -> Encoder:

@@ -36,7 +36,6 @@ QUICK = Habit(Calibration(1.25, 0.4))
 RICH = Habit(Calibration(0.8, -0.1))
 PRACTISED = Habit(Calibration(0.65, -0.4), 0.25)
 """Learning from its own guesses makes a tagger too sure."""
-TUNED = Habit(Calibration(0.55, -0.4), 0.25)
 
 
 @dataclass(frozen=True, eq=False)

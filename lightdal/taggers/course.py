@@ -92,7 +92,7 @@ class Course:
             lattice = learn(ids[seen], gold.take(seen).values).predict(features)
             trials.append(Trial.of(lattice, gold.take(unseen).values, tagset, is_fold=True))
         on = f"{{}} of its training sentences, each held out in one of {appraisal.FOLDS} folds"
-        found = appraisal.appraised(self.training(ids, tags), trials, self._habit, on)
+        found = appraisal.appraised(self.training(ids, tags), trials, self.habit, on)
         return self.tagger(ids, tags).with_appraisal(found)
 
     def gold(self, ids: Ints, tags: Ints) -> Packed:
@@ -108,7 +108,7 @@ class Course:
         return Training.of(self.sentences(ids, tags), self.start.encoder.name, self.ancestor, words)
 
     @property
-    def _habit(self) -> appraisal.Habit:
+    def habit(self) -> appraisal.Habit:
         if self.start.good:
             return appraisal.PRACTISED if len(self.unlabelled) else appraisal.RICH
         is_modest = self.start.head.kind == "crf" and not self.start.head.pretrained
