@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from lightdal.corpus import sample
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 OWN_TEST = {"docs/labelling.md"}  # Its walk-through needs an annotator: see tests/project.
+SEQUELS = {"docs/taggers.md": ["docs/entities.md"]}  # They use its tagger.
 REAL_DATA = re.compile(r"conll200\d/|uner/|ud/|wnut17|scienceie|paper/|shipped_|\bmy-\w+\.")
 SMALL = {
     "simulate": "--seeds 1 --jobs 1",
@@ -40,6 +42,11 @@ def steps(page):
                 yield words[1:]
 
 
+def begins_a_run(page):
+    elsewhere = OWN_TEST.union(*SEQUELS.values())
+    return name(page) not in elsewhere and any(steps(page))
+
+
 def made_small(words):
     if "--config" in words:
         config = words[words.index("--config") + 1]
@@ -47,16 +54,15 @@ def made_small(words):
     return [*words, *SMALL.get(words[0], "").split()]
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if name(p) not in OWN_TEST and any(steps(p))], ids=name
-)
+@pytest.mark.parametrize("page", list(filter(begins_a_run, PAGES)), ids=name)
 def test_the_page_works_as_typed(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PL_GLOBAL_SEED", "0")  # So that what seed_everything sets is undone.
     monkeypatch.setattr("lightdal.active.task.DEFAULT_ENCODER", "hashed")
     monkeypatch.setattr(sample, "generate", lambda *args, whole=sample.generate: whole(*args)[:100])
     names = {}
-    for step in steps(page):
+    sequels = [ROOT / sequel for sequel in SEQUELS.get(name(page), [])]
+    for step in chain.from_iterable(map(steps, [page, *sequels])):
         if isinstance(step, str):
             exec(step, names)
         else:
