@@ -15,7 +15,7 @@ SAME_TEXT = "Both must hold the same tokens, in the same sentences and the same 
 def score_corpus(gold: Corpus, predicted: Corpus, *, strict: bool = False) -> Summary:
     """Tokens whose gold tag is unknown are skipped."""
     _require_same_text(gold, predicted)
-    ours, theirs = _tags(gold, predicted)
+    ours, theirs = scored_tags(gold, predicted)
     if not (scored := sum(map(len, ours))):
         raise InputError(f"{gold.name} has no tags. If it should, --tag-field says where they are.")
     if skipped := sum(map(len, gold)) - scored:
@@ -29,7 +29,7 @@ def score_corpus(gold: Corpus, predicted: Corpus, *, strict: bool = False) -> Su
         return summary
     if gold.name != predicted.name and scheme_of(ours) != scheme_of(theirs):
         # Right tags in another scheme are spelled differently, so compare both as IOB2.
-        as_iob2 = _tags(Corpus(list(gold)), Corpus(list(predicted)))
+        as_iob2 = scored_tags(Corpus(list(gold)), Corpus(list(predicted)))
         return replace(summary, accuracy=summarise(*as_iob2).accuracy)
     return summary
 
@@ -57,7 +57,7 @@ def _at(sentence: Sentence, place: int) -> str:
     return f"the one at {sentence.where} {found}" if sentence.where else f"one {found}"
 
 
-def _tags(gold: Corpus, predicted: Corpus) -> tuple[list[list[str]], list[list[str]]]:
+def scored_tags(gold: Corpus, predicted: Corpus) -> tuple[list[list[str]], list[list[str]]]:
     ours, theirs = [], []
     for sentence, tagged in zip(gold, predicted, strict=True):
         pairs = zip(sentence.tags or (), tagged.tags or [None] * len(tagged), strict=False)

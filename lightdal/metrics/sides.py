@@ -22,7 +22,7 @@ def two_files(
     gold: str, predicted: str, options: Options, predicted_field: str | None
 ) -> tuple[Corpus, Corpus]:
     theirs = replace(options, tag_field=predicted_field or options.tag_field, predictions=True)
-    return _read(gold, options), _read(predicted, theirs)
+    return read_side(gold, options), read_side(predicted, theirs)
 
 
 def one_file(name: str, options: Options, predicted_field: str | None) -> tuple[Corpus, Corpus]:
@@ -41,7 +41,7 @@ def one_file(name: str, options: Options, predicted_field: str | None) -> tuple[
     return gold, predicted
 
 
-def _read(name: str, options: Options) -> Corpus:
+def read_side(name: str, options: Options) -> Corpus:
     corpus = open_corpus(name, replace(options, repair=False))
     return corpus.test if corpus.splits else corpus
 

@@ -61,7 +61,7 @@ def summarise(gold: Sentences, predicted: Sentences, *, strict: bool = False) ->
     gold, predicted = ([[names[t] for t in tags] for tags in side] for side in (gold, predicted))
     expected, found = find_entities(gold, predicted, strict=strict)
     by_type = _by_type(*(Counter(e[0] for e in s) for s in (expected & found, found, expected)))
-    overall = _type_score(len(expected & found), len(found), len(expected))
+    overall = type_score(len(expected & found), len(found), len(expected))
 
     types = [(names[g][2:], names[p][2:], n) for (g, p), n in pairs.items()]
     token_f1 = f1(
@@ -155,10 +155,10 @@ def _by_label(pairs: Counter[tuple[str, str]]) -> dict[str, TypeScore]:
 def _by_type(
     correct: Counter[str], found: Counter[str], gold: Counter[str]
 ) -> dict[str, TypeScore]:
-    return {k: _type_score(correct[k], found[k], gold[k]) for k in sorted(found | gold)}
+    return {k: type_score(correct[k], found[k], gold[k]) for k in sorted(found | gold)}
 
 
-def _type_score(correct: int, found: int, gold: int) -> TypeScore:
+def type_score(correct: int, found: int, gold: int) -> TypeScore:
     return TypeScore(_share(correct, found), _share(correct, gold), f1(correct, found, gold), gold)
 
 

@@ -18,8 +18,6 @@ EXAMPLE_TOKENS = 80
 def write_report(results: Results, folder: PathLike) -> Path:
     """Write `report.html`, and its plots under `plots/`. Returns the page's path."""
     # These take most of a second to import, which a script that only wants numbers is spared.
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
     from lightdal.report.plots import plots
     from lightdal.report.training import training_plots
 
@@ -34,6 +32,25 @@ def write_report(results: Results, folder: PathLike) -> Path:
         images |= {f"{section['slug']}-{plot.name}": plot.png for plot in section["plots"]}
     _replace_plots(Path(folder, "plots"), images)
 
+    notes = [printable(note) for note in results.notes]
+    setup = [printable(f"{name.replace('_', ' ')} {x}") for name, x in results.setup.items()]
+    write_page(
+        path := Path(folder, "report.html"),
+        "report.html",
+        sections=sections,
+        training=training,
+        notes=notes,
+        setup=setup,
+        tables=tables,
+        describe=describe,
+        examples=_examples,
+    )
+    return path
+
+
+def write_page(path: Path, template: str, **values: object) -> None:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -42,14 +59,9 @@ def write_report(results: Results, folder: PathLike) -> Path:
         lstrip_blocks=True,
     )
     environment.filters["base64"] = lambda png: base64.b64encode(png).decode()
-    environment.globals.update(tables=tables, describe=describe, examples=_examples)
-    notes = [printable(note) for note in results.notes]
-    setup = [printable(f"{name.replace('_', ' ')} {x}") for name, x in results.setup.items()]
-    template = environment.get_template("report.html")
-    page = template.render(sections=sections, training=training, notes=notes, setup=setup)
-    with replacing(path := Path(folder, "report.html")) as temporary:
+    page = environment.get_template(template).render(values)
+    with replacing(path) as temporary:
         temporary.write_text(page, encoding="utf-8")
-    return path
 
 
 def _replace_plots(folder: Path, images: dict[str, bytes]) -> None:
