@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from lightdal.taggers import Lattice as Lattice
     from lightdal.taggers import load_tagger as load_tagger
     from lightdal.taggers.batches import BatchTagger as BatchTagger
+    from lightdal.takeaway.packaging import package as package
 
 _HOMES = {
     "BatchTagger": "taggers.batches",
@@ -53,6 +54,7 @@ _HOMES = {
     "Workspace": "project",
     "load_guided": "guided.saved",
     "load_tagger": "taggers",
+    "package": "takeaway.packaging",
     "read_corpus": "corpus",
     "simulate": "jobs.simulation",
     "train": "jobs.training",

@@ -24,6 +24,7 @@ COMMANDS = {
     "simulate": "compare strategies on a labelled corpus",
     "train": "train a tagger on labelled text, or on a project's labels",
     "tag": "tag text with a saved tagger",
+    "package": "write a best tagger as a model for transformers",
     "score": "precision, recall and F1 of predicted tags",
     "convert": "write a file in another format",
     "bench": "time the CRF kernels on this machine",

@@ -15,6 +15,8 @@ from lightdal.encoders.word_model import WordModel
 from lightdal.threads import one_thread
 
 PIECES_PER_BATCH = 512
+UPPER, LOWER = (3, 4), (0, 1, 2)
+"""The layers that are pooled, in quarters of the way up."""
 
 
 class Backend:
@@ -52,12 +54,16 @@ def _pooled(states: list[Tensor], words: list[range]) -> Tensor:
     pieces = torch.tensor([piece for word in words for piece in word], device=device)
     starts = torch.from_numpy(offsets_of([len(word) for word in words])[:-1]).to(device)
 
-    def mean_piece(*quarters: int) -> Tensor:
-        summed = torch.stack([states[round(top * n / 4)].float() for n in quarters]).sum(0)
+    def mean_piece(quarters: tuple[int, ...]) -> Tensor:
+        summed = torch.stack([states[n].float() for n in layers_at(quarters, top)]).sum(0)
         return nn.functional.embedding_bag(pieces, summed, starts, mode="mean")
 
     first = states[top][pieces[starts]].float()
-    return torch.stack([first, first + mean_piece(3, 4), mean_piece(0, 1, 2)])
+    return torch.stack([first, first + mean_piece(UPPER), mean_piece(LOWER)])
+
+
+def layers_at(quarters: tuple[int, ...], top: int) -> list[int]:
+    return [round(top * n / 4) for n in quarters]
 
 
 class Int8Linear(nn.Module):

@@ -129,7 +129,7 @@ class Detail:
         def after(x: Floats) -> Floats:
             return np.roll(x * ~first, -1, 0)
 
-        shape = np.array(list(map(_shape, flat)), np.float32).reshape(-1, 4)
+        shape = np.array(list(map(shape_of, flat)), np.float32).reshape(-1, 4)
         shape = np.hstack([shape, first, shape[:, :1] * ~first])
         return {
             "word": _unit(upper),
@@ -194,7 +194,7 @@ def _lexicon(upper: Projection, text: Encoded, unseen: Sequence[int]) -> Lexicon
 
 
 @lru_cache(maxsize=1 << 16)
-def _shape(word: str) -> tuple[bool, ...]:
+def shape_of(word: str) -> tuple[bool, ...]:
     """A capital, all capitals, a digit, punctuation."""
     digit, letter = any(map(str.isdigit, word)), any(map(str.isalnum, word))
     return word[:1].isupper(), word.isupper() and len(word) > 1, digit, not letter

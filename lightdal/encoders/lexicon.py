@@ -47,6 +47,9 @@ class Lexicon:
         means = project(Packed(sums / counts[:, None], offsets_of([len(keys)]))).values
         return cls(keys, counts, means.astype(np.float16))
 
+    def has(self, words: Iterable[str]) -> Bools:
+        return _find(self.keys, _keys(words))[1]
+
     def __call__(self, words: Iterable[str], own: Floats) -> Floats:
         """The means with each word's `own` vector counted in: an unknown word gets just that."""
         places, known = _find(self.keys, _keys(words))

@@ -31,6 +31,8 @@ from lightdal.taggers.appraisal import Appraisal, Trial, appraised, folds
 from lightdal.taggers.course import Course
 from lightdal.taggers.lessons import lessons
 from lightdal.taggers.text import Effort
+from lightdal.takeaway.digest import Digest
+from lightdal.takeaway.packaging import obstacle
 
 log = logging.getLogger(__name__)
 SETTINGS: dict[str, Any] = {"frozen": 0.5, "learning_rate": 3e-3, "encoder_learning_rate": 1e-4}
@@ -41,11 +43,14 @@ HANDICAP = 0.3
 
 
 @contextmanager
-def fine_tuned(course: Course, ids: Ints, tags: Ints, seed: int) -> Iterator[TextTagger]:
+def fine_tuned(
+    course: Course, ids: Ints, tags: Ints, seed: int, *, to_keep: bool = True
+) -> Iterator[TextTagger]:
     """The tagger's encoder lies in a temporary folder until the block ends: save it or use it.
 
     The tagger on the frozen encoder is where fine-tuning starts and what the last head is pulled
-    towards, so that a few labels cannot undo what it knows.
+    towards, so that a few labels cannot undo what it knows. One that is `to_keep` also gets what
+    `package` needs to know of its text.
     """
     frozen = course.tagger(ids, tags)
     if not (tags != UNKNOWN).any():
@@ -62,7 +67,10 @@ def fine_tuned(course: Course, ids: Ints, tags: Ints, seed: int) -> Iterator[Tex
         head = CRFTagger(frozen.head.tagset, projection.dimensions)
         start, unlabelled = TextTagger.of(encoder, projection, head), np.arange(len(ids), len(text))
         after = Course(text, start, unlabelled).following(frozen, before, TRUST_IN_FROZEN)
-        yield after.tagger(np.arange(len(ids)), tags)
+        tagger = after.tagger(np.arange(len(ids)), tags)
+        if to_keep and not obstacle(tagger):
+            Digest.fit(tagger, text).save(tagger)
+        yield tagger
 
 
 def appraisal_of(course: Course, ids: Ints, tags: Ints, seed: int) -> Appraisal:
@@ -78,7 +86,7 @@ def appraisal_of(course: Course, ids: Ints, tags: Ints, seed: int) -> Appraisal:
         )
         others = np.setdiff1d(course.practice(REHEARSED_WORDS), ids[unseen])
         smaller = replace(course, unlabelled=others)
-        with fine_tuned(smaller, ids[seen], gold.take(seen).values, seed) as tagger:
+        with fine_tuned(smaller, ids[seen], gold.take(seen).values, seed, to_keep=False) as tagger:
             words = [course.text.words[i] for i in ids[unseen]]
             lattice = tagger.lattice(Encoded.of(tagger.encoder, words))
         trials.append(Trial.of(lattice, gold.take(unseen).values, tagset, is_fold=True))
@@ -148,7 +156,8 @@ class Best(Good):
     name: ClassVar[Effort] = "best"
 
     def predictions(self, task: Task, ids: Ints, seed: int) -> Ints:
-        with fine_tuned(task.course, ids, task.pool.gold.take(ids).values, seed) as tagger:
+        tags = task.pool.gold.take(ids).values
+        with fine_tuned(task.course, ids, tags, seed, to_keep=False) as tagger:
             tagged = tagger.tag(task.test.sentences)
         return Packed.of([task.tagset.encode(sentence.tags or ()) for sentence in tagged]).values
 

@@ -38,6 +38,12 @@ def test_the_upper_layers_are_tuned_and_the_tagger_has_learned_its_labels(best, 
     assert list((cache_folder() / "tuning").iterdir()) == []
 
 
+def test_it_can_be_packaged_wherever_it_is_saved_again(best, tmp_path):
+    load_tagger(best).save(tmp_path / "copy")
+    assert main(["package", f"--tagger={tmp_path}/copy", f"--out={tmp_path}/model"]) == 0
+    assert "12 labelled sentences" in (tmp_path / "model/README.md").read_text(encoding="utf-8")
+
+
 def test_a_seed_repeats(best, bert, tmp_path):
     for seed in (0, 1):
         train(PARTLY, tmp_path, texts=SAMPLE[12:], encoder=str(bert), effort="best", seed=seed)
