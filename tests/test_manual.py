@@ -13,7 +13,7 @@ from lightdal.corpus import sample
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 OWN_TEST = {"docs/labelling.md"}  # Its walk-through needs an annotator: see tests/project.
-SEQUELS = {"docs/taggers.md": ["docs/entities.md"]}  # They use its tagger.
+SEQUELS = {"docs/taggers.md": ["docs/entities.md", "docs/shipping.md"]}  # They use its tagger.
 REAL_DATA = re.compile(r"conll200\d/|uner/|ud/|wnut17|scienceie|paper/|shipped_|\bmy-\w+\.")
 SMALL = {
     "simulate": "--seeds 1 --jobs 1",
