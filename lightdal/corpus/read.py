@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -202,11 +202,17 @@ def _as_text(name: str | Path) -> str:
 
 
 def _sample(name: str, split: str) -> Corpus:
+    corpus = _generated(name, split)
+    log.info("Note: %s", GENERATED, extra={"once": True})
+    return FileCorpus(list(corpus), corpus.name, notes=corpus.notes)
+
+
+@cache
+def _generated(name: str, split: str) -> Corpus:
     from lightdal.corpus.sample import generate
 
     rows = generate(name.removeprefix("sample/"), split)
     sentences = (Sentence(tuple(tokens), tuple(tags)) for tokens, tags in rows)
-    log.info("Note: %s", GENERATED, extra={"once": True})
     return Corpus(sentences, f"{name}/{split}", notes=[GENERATED])
 
 
