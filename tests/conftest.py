@@ -1,7 +1,9 @@
+import gc
 import json
 import os
 import sys
-from functools import partial
+from copy import deepcopy
+from functools import lru_cache, partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Event, Thread
@@ -13,6 +15,43 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+# Idle threads of torch and OpenBLAS spin by default, on the core that the other test process needs.
+# Both read this as they load, so NumPy is not imported above.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
+
+def pytest_collection_finish():
+    """The libraries' millions of objects are never garbage, so the collector is spared them."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembered_eigenvectors():
+    """Hundreds of tests fit principal components to the same few texts, at 0.1 s each.
+
+    The number of threads is part of the key, so that a result that depends on it still does.
+    """
+    import numpy as np
+    from threadpoolctl import ThreadpoolController
+
+    eigh, blas = np.linalg.eigh, ThreadpoolController().select(user_api="blas")
+
+    @lru_cache(24)
+    def of(cells, width, threads):
+        return eigh(np.frombuffer(cells).reshape(width, width))
+
+    def remembered(matrix, *more, **options):
+        if more or options or matrix.dtype != float or matrix.ndim != 2 or len(matrix) < 256:
+            return eigh(matrix, *more, **options)
+        threads = tuple(library["num_threads"] for library in blas.info())
+        return deepcopy(of(matrix.tobytes(), len(matrix), threads))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(np.linalg, "eigh", remembered)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -29,9 +29,12 @@ def shrink(patch):
         patch.setattr(f"lightdal.encoders.detail.{name}", size)
 
 
-@pytest.fixture
-def features_like_pristine(monkeypatch):
-    shrink(monkeypatch)
+@pytest.fixture(scope="module")
+def features_like_pristine():
+    """For a whole file, so that the projects of its own fixtures get them too."""
+    with pytest.MonkeyPatch.context() as patch:
+        shrink(patch)
+        yield
 
 
 @pytest.fixture(scope="session")

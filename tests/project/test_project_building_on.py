@@ -5,10 +5,10 @@ import pytest
 from lightdal import InputError, Sentence
 from lightdal.project import Project
 
+pytestmark = pytest.mark.usefixtures("features_like_pristine")
 LABELS = "PER,LOC,ORG,MISC"
 
 
-@pytest.mark.usefixtures("features_like_pristine")
 def test_everything_is_carried_over(project, label_round, sample_of, jsonl, exported, tmp_path):
     label_round(project, 24, strategy="random")
     skipped, disputed, partly, _ = project.select(4, tmp_path / "a", strategy="random")

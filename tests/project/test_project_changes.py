@@ -15,6 +15,7 @@ from lightdal.encoders.hashed import HashedEncoder
 from lightdal.metrics import summarise
 from lightdal.project.record.labelset import respelled
 
+pytestmark = pytest.mark.usefixtures("features_like_pristine")
 ANNA, BO, CY = "Anna left Oslo on Monday.", "Bo left Rome on Friday.", "Cy left Acme on Sunday."
 
 

@@ -9,6 +9,7 @@ from lightdal.cli import main
 from lightdal.project import Project
 from lightdal.project.learning.features import Files
 
+pytestmark = pytest.mark.usefixtures("features_like_pristine")
 TEXT = "Anna sleeps.\nBo eats.\nCy runs."
 ANNA = {"text": "Anna sleeps.", "spans": [[0, 4, "PER"]]}
 

@@ -13,6 +13,7 @@ from lightdal.leaqi.guides.named import lasting_form
 from lightdal.project import Workspace, live
 from lightdal.project.learning import consulting
 
+pytestmark = pytest.mark.usefixtures("features_like_pristine")
 NAMES = dict.fromkeys(["Anna", "Boris", "Clara"], "PER") | dict.fromkeys(["Oslo", "Rome"], "LOC")
 TEXT = list(product(list(NAMES)[:3], ["left", "saw"], list(NAMES)[3:], ["today", "again"]))
 TAGS = ("B-PER", "O", "B-LOC", "O")

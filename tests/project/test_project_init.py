@@ -11,6 +11,7 @@ from lightdal import InputError, Sentence, load_tagger
 from lightdal.cli import main
 from lightdal.project import Project
 
+pytestmark = pytest.mark.usefixtures("features_like_pristine")
 TEXT = "Anna lives in Oslo.  Bo works\tin Rome.\r\nAnna lives  in Oslo.\r\n😀 Cy flew to Lima."
 
 
@@ -69,7 +70,6 @@ def test_a_project_is_never_initialised_over(project, label_round, capsys):
     assert project.status()["labelled_sentences"] == 4
 
 
-@pytest.mark.usefixtures("features_like_pristine")
 def test_a_source_tagger_is_the_starting_point(project, label_round, gold, tmp_path):
     label_round(project, 80, strategy="random")
     source = project.folder / "tagger"

@@ -16,6 +16,7 @@ from lightdal.corpus.sentence import runs
 from lightdal.project.record import holds
 from lightdal.project.record.answering import with_span
 
+pytestmark = pytest.mark.usefixtures("features_like_pristine")
 ANNA, BO = "Anna left New York.", "Bo left new york."
 PLACE, FIRM = [[0, 4, "PER"], [10, 18, "LOC"]], [[0, 4, "PER"], [10, 18, "ORG"]]
 

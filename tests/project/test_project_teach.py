@@ -9,6 +9,7 @@ from lightdal.cli import main
 from lightdal.corpus import FORMATS
 from lightdal.project.record.answers import Answer, overlaid
 
+pytestmark = pytest.mark.usefixtures("features_like_pristine")
 ANNA, BO, CY = "Anna Berg lives in Oslo.", "😀 Bo flew to Rome.", "It rained."
 
 

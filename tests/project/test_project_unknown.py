@@ -10,6 +10,7 @@ from lightdal import Corpus, InputError, Sentence, read_corpus
 from lightdal.cli import main
 from lightdal.corpus import write_corpus
 
+pytestmark = pytest.mark.usefixtures("features_like_pristine")
 ANNA, RAIN = "Anna Berg met Bo Ek in Oslo today.", "It rained."
 TOKENS = ["Anna", "Berg", "met", "Bo", "Ek", "in", "Oslo", "today", "."]
 PARTIAL = [None, "I-PER", "O", "B-PER", None, None, "B-LOC", "O", None]
