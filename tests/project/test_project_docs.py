@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 import shlex
@@ -32,4 +33,7 @@ def test_the_walk_through_runs_as_written(tmp_path, monkeypatch, terminal):
     assert status["labelled_sentences"] > len(names["answers"]) > 50
     assert [key for key in status if f"`{key}`" not in REFERENCE] == []
     assert any("suggested" in json.loads(row) for row in Path("bo.jsonl").read_bytes().splitlines())
-    assert any(json.loads(row)["spans"] for row in Path("tagged.jsonl").read_bytes().splitlines())
+    found = list(csv.DictReader(Path("entities.csv").read_text("utf-8-sig").splitlines()))
+    text = Path("news.txt").read_bytes().decode()
+    assert found
+    assert all(text[int(row["start"]) : int(row["end"])] == row["text"] for row in found)
