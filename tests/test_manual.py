@@ -2,13 +2,14 @@
 
 import re
 import shlex
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
 import pytest
 
 from lightdal.cli import main
-from lightdal.corpus import sample
+from lightdal.corpus import read, sample
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -60,6 +61,8 @@ def test_the_page_works_as_typed(page, tmp_path, monkeypatch):
     monkeypatch.setenv("PL_GLOBAL_SEED", "0")  # So that what seed_everything sets is undone.
     monkeypatch.setattr("lightdal.active.task.DEFAULT_ENCODER", "hashed")
     monkeypatch.setattr(sample, "generate", lambda *args, whole=sample.generate: whole(*args)[:100])
+    # A cache of its own, so that the small sample reaches no other test.
+    monkeypatch.setattr(read, "_generated", cache(read._generated.__wrapped__))
     names = {}
     sequels = [ROOT / sequel for sequel in SEQUELS.get(name(page), [])]
     for step in chain.from_iterable(map(steps, [page, *sequels])):
