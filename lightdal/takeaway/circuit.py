@@ -131,16 +131,16 @@ class Circuit:
         self.steps.append(step := Units(self._result(len(mix), at, inputs), inputs, mix))
         return Value.of(step.result)
 
-    def relu(self, x: Value, mix: Floats | None = None) -> Value:
+    def relu(self, x: Value, mix: Floats | None = None, layer: int | None = None) -> Value:
         """mix @ max(x, 0)"""
-        return self.units(x * SHARP, (np.eye(len(x)) if mix is None else mix) / SHARP)
+        return self.units(x * SHARP, (np.eye(len(x)) if mix is None else mix) / SHARP, layer)
 
     def larger(self, x: Value, y: Value) -> Value:
         return x + self.relu(y - x)
 
     def positive(self, x: Value) -> Value:
-        """0 for a number up to 0, and 1 from 1/100 on."""
-        return self.relu(stacked(x * 100, x * 100 - 1), np.kron([[1, -1]], np.eye(len(x))))
+        """For numbers that are not negative: 0 for 0, and 1 from 1/10,000 on."""
+        return self.relu(x * -1e4 + 1) * -1 + 1
 
     def inverse(self, x: Value) -> Value:
         """From 1/100 to 100, in straight lines."""

@@ -49,7 +49,8 @@ class _Words:
     @classmethod
     def of(cls, circuit: Circuit, tokenizer: Any) -> "_Words":
         kinds = circuit.looked_up(_piece_kinds(tokenizer))
-        later = kinds[1] - circuit.at(-1, kinds[2], layer=0) * 10
+        # Norms have rescaled these flags, hence the wide margins.
+        later = circuit.relu(kinds[1] - circuit.at(-1, kinds[2], layer=0) * 10 - 0.01, layer=0)
         return cls(circuit, circuit.positive(kinds[0]) * -1 + 1, circuit.positive(later))
 
     def neighbour(self, side: int, value: Value) -> Value:
