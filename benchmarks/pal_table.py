@@ -46,7 +46,7 @@ LADDER: dict[str, dict[str, Any]] = {
     "256 dimensions": {"data": {"dimensions": 256}},
     "The ranker's measures in the state": {"state": "both", "imitate": False},
     "No words in the state": {"state": "ranker"},
-    "A start as the ranker": {"imitate": True},
+    "The ranker's bonus": {"imitate": True},
     "Half as many gradient steps": {"updates_per_label": 0.5},
 }
 Measure = Callable[[Run], float]

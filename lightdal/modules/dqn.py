@@ -33,7 +33,7 @@ class DQNModule(TransferModule):
     Args:
         state: What the network sees: the `paper`'s words and marginals, the `ranker`'s measures,
             or `both`. By default the ranker's, or without `summary` the paper's.
-        imitate: Start by scoring the ranker's measures as the shipped ranker does.
+        imitate: Add the shipped ranker's score of a sentence to its value, as a fixed bonus.
         players: Episodes played side by side, on as many cores as there are.
         transfer: Also play episodes that start from the tagger of another source.
         selection: `best` labels the best sentence of each window of the stream; `greedy`, the

@@ -15,9 +15,14 @@ SKIP, LABEL = 0, 1
 
 
 class QNetwork(nn.Module):
-    """One hidden layer over the state. The ranker's measures also add straight to Q(label), with
-    weights that shift with the context as the ranker's do.
+    """One hidden layer over the state.
+
+    A reward shows what a label gains at once, and hardly what it teaches for later. So choices add
+    a fixed `bonus` for the ranker's measures, as optimistic exploration does. It is no part of Q:
+    as a mere start, the rewards wash it out within a few episodes.
     """
+
+    bonus: Tensor  # (CONTEXTS, MEASURES)
 
     def __init__(self, settings: Settings, content_dimensions: int = 0, num_tags: int = 0) -> None:
         super().__init__()
@@ -38,7 +43,7 @@ class QNetwork(nn.Module):
         if self.convolves and settings.content_decay:
             nn.init.zeros_(self.content_to_hidden.weight)
         if self.ranked:
-            self.direct = nn.Parameter(torch.zeros(len(CONTEXTS), MEASURES))
+            self.register_buffer("bonus", torch.zeros(len(CONTEXTS), MEASURES))
 
     def forward(self, states: States) -> Tensor:
         """(sentences, 2): the values of skipping and of labelling."""
@@ -51,13 +56,14 @@ class QNetwork(nn.Module):
             hidden = self.content_to_hidden(content) + self.rest_to_hidden(rest)
         else:
             hidden = self.rest_to_hidden(scalars)
-        values = self.output(hidden.relu())
-        if self.ranked:
-            measures, context = scalars[:, SUMMARY:].split(MEASURES, 1)
-            values[:, LABEL] += (context @ self.direct * measures).sum(1)
-        return values
+        return self.output(hidden.relu())
 
     @torch.no_grad()
     def advantages(self, states: States) -> Floats:
+        """Q(label) - Q(skip), with the bonus."""
         values = self(states).float().cpu().numpy()
-        return values[:, LABEL] - values[:, SKIP]
+        advantages = values[:, LABEL] - values[:, SKIP]
+        if self.ranked:
+            measures, context = np.hsplit(states.scalars[:, SUMMARY:], [MEASURES])
+            advantages += np.vecdot(context @ self.bonus.float().cpu().numpy(), measures)
+        return advantages

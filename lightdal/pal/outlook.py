@@ -6,6 +6,7 @@ from lightdal import crf
 from lightdal.active import Learner
 from lightdal.active.heuristics import best_first
 from lightdal.corpus import Floats, Ints
+from lightdal.ranker import Ranker
 from lightdal.ranker.beliefs import TokenSample, beliefs
 from lightdal.ranker.features import FEATURES, Yardstick, context, spread
 from lightdal.ranker.gains import Gains
@@ -17,6 +18,20 @@ REFERENCE_SENTENCES, REFERENCE_TOKENS = 40, 800
 """At least so many of each. By doubt per token, the first 40 may all be single words."""
 GROWTH = 1.25
 LARGEST = 4
+REWARD_PER_MERIT = 0.06
+"""About what a unit of the ranker's score is worth in scaled reward."""
+REWARD_FOR_DENSITY = 0.04
+"""Where names are rare, a tagger with few labels misses far more than it invents, and sentences
+full of them cure that. A source with many names cannot teach it."""
+
+
+def bonus_weights(ranker: Ranker) -> Floats:
+    """(CONTEXTS, MEASURES), in units of reward. The density counts on a budget in sentences."""
+    gain = np.array([1, 0, 0, 0, 1])  # It counts once, with labels or without.
+    weights = REWARD_PER_MERIT * np.column_stack([gain, ranker.weights[:, : len(FEATURES)]])
+    by_sentences = np.array([0.5, -0.5, 0, 0, 0])
+    weights[:, 1 + FEATURES.index("entity density")] += REWARD_FOR_DENSITY * by_sentences
+    return weights
 
 
 class Outlook:

@@ -15,7 +15,7 @@ from lightdal.corpus.catalogue import credits_of
 from lightdal.encoders import Encoder, Projection, require_same_encoder
 from lightdal.errors import InputError
 from lightdal.pal.network import QNetwork
-from lightdal.pal.outlook import MEASURES
+from lightdal.pal.outlook import bonus_weights
 from lightdal.pal.settings import Settings
 from lightdal.pal.state import Observer, Words, translation
 from lightdal.pal.stream import Stream
@@ -32,8 +32,6 @@ from lightdal.storage import (
 
 FORMAT = 2
 SHIPPED = Path(__file__).with_name("shipped")
-REWARD_PER_MERIT = 0.1
-"""About what a unit of the ranker's score is worth in scaled reward."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +111,7 @@ class Policy:
     def untrained(
         cls, sources: Sequence[Task], settings: Settings, seed: int, imitated: Ranker | None = None
     ) -> Self:
-        """If its state has the ranker's measures, it can start by scoring them as a ranker does."""
+        """If its state has the ranker's measures, the `imitated` ranker gives it a bonus."""
         names = (name for task in sources for name in task.tagset.names)
         tagset = TagSet.of(names, sources[0].tagset.scheme)
         projection = None
@@ -122,9 +120,7 @@ class Policy:
             projection = Projection.fit(*pools, dimensions=settings.content_dimensions)
         network = _network(projection, tagset, settings, seed)
         if imitated and settings.ranked:
-            gain = np.array([1, 0, 0, 0, 1])  # It counts once, with labels or without.
-            merits = np.column_stack([gain, imitated.weights[:, : MEASURES - 1]])
-            network.direct.data = torch.tensor(REWARD_PER_MERIT * merits, dtype=torch.float32)
+            network.bonus.copy_(torch.from_numpy(bonus_weights(imitated)))
         encoder = sources[0].encoder.name
         return cls(network, settings, tagset, encoder, projection, [task.name for task in sources])
 
