@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -8,9 +10,10 @@ from lightdal.errors import InputError
 from lightdal.pal.convolution import WideConvolution
 from lightdal.pal.dqn import DQN
 from lightdal.pal.network import LABEL, SKIP, QNetwork
+from lightdal.pal.outlook import MEASURES
 from lightdal.pal.replay import Replay, Transition
 from lightdal.pal.settings import Settings
-from lightdal.pal.state import State, States
+from lightdal.pal.state import SUMMARY, State, States
 
 BOTH = Settings(state="both")
 SCALARS = QNetwork(BOTH, 4, 3).scalars
@@ -115,3 +118,22 @@ def test_the_replay_keeps_the_latest_and_survives_saving():
     copy.load_state_dict(replay.state_dict())
     np.testing.assert_equal(copy.transitions, replay.transitions)
     assert copy.added == 5
+
+
+def test_the_bonus_sways_choices_but_is_neither_a_value_nor_learned():
+    rng, settings = np.random.default_rng(0), Settings(updates_per_label=1, learning_rate=0.1)
+    plain = scrambled(QNetwork(settings), 0)
+    swayed = copy.deepcopy(plain)
+    swayed.bonus[2, 3] = 0.5
+    states = [state(rng, 1) for _ in range(5)]
+    batch = States.of(states)
+    measure, context = batch.scalars[:, SUMMARY + 3], batch.scalars[:, SUMMARY + MEASURES + 2]
+    gap = swayed.advantages(batch) - plain.advantages(batch)
+    np.testing.assert_allclose(gap, 0.5 * measure * context, atol=1e-6)
+    assert torch.equal(swayed(batch), plain(batch))
+
+    dqn = DQN(swayed, settings)
+    dqn.replay.add(Transition(each, LABEL, 1.0, each, True) for each in states)
+    dqn.learn(dqn.optimizer(), 5, 5, rng)
+    assert not torch.equal(swayed(batch), plain(batch))
+    assert swayed.bonus.sum() == dqn.target.bonus.sum() == 0.5
