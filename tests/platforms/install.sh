@@ -12,6 +12,27 @@ python3 -m venv tools
 tools/bin/pip install --quiet build
 tools/bin/python -m build --sdist --outdir dist clone > build.log
 
+use() {
+    lightdal fit --config bilingual.yaml
+    test -s runs/bilingual/report.html
+    lightdal bench
+
+    echo "Maria Lindqvist flew from Stockholm to Lisbon." > news.txt
+    lightdal tag --tagger shipped news.txt --out entities.csv
+    grep "PER,Maria Lindqvist" entities.csv
+    lightdal simulate --pool sample/nl --test sample/nl --strategies pal --budget 10 --seeds 1 \
+        --out pal
+    test -s pal/results.json
+
+    lightdal init news --texts news.txt --labels PER,LOC,ORG
+    mkfifo address
+    lightdal serve news --port 0 > address &
+    server=$!
+    trap 'kill $server' EXIT
+    read -r url < address
+    python "$root/tests/platforms/open_page.py" "$url"
+}
+
 for source in ${*:-no-compiler wheel sdist git}; do
     echo "== $source"
     case $source in
@@ -36,8 +57,7 @@ for source in ${*:-no-compiler wheel sdist git}; do
     mkdir "$source"
     (
         cd "$source"
-        ../environment/bin/lightdal fit --config bilingual.yaml
-        test -s runs/bilingual/report.html
-        ../environment/bin/lightdal bench
+        PATH=$scratch/environment/bin:$PATH
+        use
     )
 done
