@@ -15,7 +15,7 @@ from ranker_table import SHARES
 from lightdal import DQNModule, TransferDataModule
 from lightdal.active import Budget, GoldExpert, Learner, active_learning
 from lightdal.active.results import Run
-from lightdal.active.task import Task
+from lightdal.active.task import Setup, Task
 from lightdal.cli.configs import find_config
 from lightdal.corpus import Ints
 from lightdal.experiment.compare import finished_run
@@ -75,7 +75,7 @@ class Laboratory:
             module, last = DQNModule(**model, seed=seed), folder / "last.ckpt"
             saver = ModelCheckpoint(folder, "last", every_n_epochs=10, enable_version_counter=False)
             trainer = Trainer(accelerator="cpu", max_epochs=epochs, callbacks=[saver], **QUIET)
-            corpora = _data_module(yaml.safe_dump(self._started(data)))
+            corpora = _data_module(yaml.safe_dump(data))
             longer = any(int(done.name) > epochs for done in folder.glob("[0-9]*"))
             trainer.fit(module, corpora, ckpt_path=last if last.exists() and not longer else None)
             module.save_policy(saved)
@@ -111,29 +111,32 @@ class Laboratory:
         return pal_runner(policy, plan, fine_tune=model.get("fine_tune", True))
 
     def task(self, experiment: Experiment, target: str) -> Task:
-        data = self._started(experiment.options()[1])
-        shared = ("dimensions", "head", "source_tagger", "scheme", "reward_split", "report_split")
+        data = experiment.options()[1]
+        shared = ("dimensions", "head", "pretrain", "scheme", "reward_split", "report_split")
         return _target(yaml.safe_dump({n: data[n] for n in shared if n in data}), target)
 
-    def _started(self, data: dict[str, Any]) -> dict[str, Any]:
-        """The tagger is pretrained once for all experiments."""
-        if "pretrain" not in data:
-            return data
-        if not (folder := self.out / "pretrained").exists():
-            terms = {name: data[name] for name in ("pretrain", "head", "scheme")}
-            if source := TransferDataModule([], **terms).task_setup.source:
-                source.save(folder)
-        return {n: x for n, x in data.items() if n != "pretrain"} | {"source_tagger": str(folder)}
+
+@cache
+def _pretrained(**terms: Any) -> Setup:
+    return TransferDataModule([], effort="good", **terms).task_setup
+
+
+def _corpora(**options: Any) -> TransferDataModule:
+    """The tagger is pretrained once for all experiments."""
+    data = TransferDataModule(**options)
+    if "pretrain" in options:
+        data.task_setup = _pretrained(**{n: options[n] for n in ("pretrain", "head", "scheme")})
+    return data
 
 
 @lru_cache(1)
 def _data_module(options: str) -> TransferDataModule:
-    return TransferDataModule(**yaml.safe_load(options))
+    return _corpora(**yaml.safe_load(options))
 
 
 @cache
 def _target(options: str, name: str) -> Task:
-    data = TransferDataModule([], [name], **yaml.safe_load(options))
+    data = _corpora(sources=[], targets=[name], **yaml.safe_load(options))
     return data.task_setup.prepare(*data.targets)[0]
 
 

@@ -17,7 +17,7 @@ data:
     sources: [sample/de]
     targets: [sample/nl, sample/es]
     head: rnn
-    effort: good # The RNN chooses, and a tagger on richer features starts from it.
+    effort: good # A small RNN chooses. The scored tagger starts from one on richer features.
     budget: 100
     query_size: 100
     seeds: 5

@@ -17,7 +17,7 @@ data:
     sources: [conll2003/de]
     targets: [conll2002/es]
     head: rnn
-    effort: good # The RNN chooses, and a tagger on richer features starts from it.
+    effort: good # A small RNN chooses. The scored tagger starts from one on richer features.
     query_size: 200
     scheme: io
     reward_split: test # testb

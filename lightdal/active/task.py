@@ -160,8 +160,8 @@ class Task:
             name: [(sentence.tokens, sentence.tags) for sentence in split.sentences]
             for name, split in self.splits.items()
         }
-        if self.source and self.source.good:
-            weights = weights | prefixed("source", self.source.good.state()[1])
+        if self.source and self.source.recipe.detail:
+            weights = weights | prefixed("source", self.source.state()[1])
         arrays = {name: x.tobytes().hex() for name, x in weights.items()}
         features = [self.encoder.identity(), Recipe(self.encoder, self.projection).fingerprint]
         return fingerprint([self.name, features, self.tagset.names, settings, arrays, text])

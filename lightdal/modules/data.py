@@ -26,6 +26,7 @@ from lightdal.modules.copying import DataModule
 from lightdal.modules.fine_tuning import effort_named
 from lightdal.taggers import TextTagger
 from lightdal.taggers.own_encoder import require_tunable
+from lightdal.taggers.pretrained import RichRNN
 from lightdal.taggers.text import Effort, load_source, require_shared_labels
 from lightdal.threads import one_thread
 
@@ -201,6 +202,8 @@ class TransferDataModule(DataModule):
         log.info("Pretraining the tagger on %s", task.name)
         with one_thread():
             source = TextTagger.of(task.encoder, task.projection, task.trained())
+            if source.head.kind == "rnn" and self._saved:
+                source = RichRNN.beside(source, task.pool.text, task.pool.gold.values)
         return replace(self._setup, source=source)
 
     def compare(
