@@ -65,12 +65,13 @@ def test_each_format_and_only_labelling_tools_get_suggestions(format):
     assert all((row.status == "labelled") == (format == "conll") for row in rows)
 
 
+@pytest.mark.usefixtures("features_like_english")
 def test_partly_labelled_rows_count_for_what_they_have():
     def hide(i, sentence):
         tags = [tag if (i + j) % 3 == 0 else None for j, tag in enumerate(sentence.tags)]
         return replace(sentence, tags=tags if i else None)
 
-    write_corpus([hide(*each) for each in enumerate(SAMPLE.train[:800])], "jsonl", "part.jsonl")
+    write_corpus([hide(*each) for each in enumerate(SAMPLE.train)], "jsonl", "part.jsonl")
     run("train part.jsonl --encoder hashed --out part")
     assert f1(load_tagger("part").tag(SAMPLE.test)) > 0.7 * f1(load_tagger("en").tag(SAMPLE.test))
 
