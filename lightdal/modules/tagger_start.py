@@ -66,7 +66,11 @@ def description(network: TrainableTagger | None) -> dict[str, Any]:
     """Tensors and plain values, from which `described` builds a network of the same shape."""
     state: dict[str, Any] = {}
     if network is not None:
-        settings, arrays = network.exported().state()
+        start, tagger = network.start, network.exported()
+        if network.labelled:  # As in `save`, so that a checkpoint gives the same confidences.
+            start = tagger.with_appraisal(network._appraisal())
+        tagger = replace(tagger, calibration=start.calibration, training=start.training)
+        settings, arrays = tagger.state()
         tensors = {name: torch.tensor(array) for name, array in arrays.items()}
         checkpoints.store(state, tagger=settings, arrays=tensors, fine_tune=network.fine_tunes)
     return state
@@ -77,7 +81,10 @@ def described(state: dict[str, Any], current: TrainableTagger | None) -> Trainab
     if not state:
         return current
     saved = checkpoints.stored(state, "tagger")
-    arrays = {name: as_array(tensor) for name, tensor in saved["arrays"].items()}
+    arrays = {
+        name: as_array(tensor) if tensor.is_floating_point() else tensor.cpu().numpy()
+        for name, tensor in saved["arrays"].items()
+    }
     encoder = open_encoder(saved["tagger"]["encoder"], saved["tagger"].get("pins", {}))
     tagger = TextTagger.restored(encoder, saved["tagger"], arrays)
     if current is None:
