@@ -1,15 +1,13 @@
 """Whether entities of confidence p are right with probability p.
 
-    python benchmarks/calibration.py [--corpora NAME ...] [--efforts quick good best] [--seeds 3]
+    python benchmarks/calibration.py [--corpora NAME ...] [--efforts quick good best] [--seeds 2]
 
-A tagger is trained and calibrated as by `lightdal train`, on --tokens of the pool, with the rest as
-its unlabelled text (20,000 words for `best`).
-The error is the gap between mean confidence and the share of right entities
-in each tenth of the scale, weighted by the entities there, on the first 40,000 words of the split.
+A tagger is trained and calibrated as by `lightdal train`, on --tokens of the first 30,000 words of
+the train split, with the rest of those as unlabelled text. The error is the gap between the mean
+confidence and the share of right entities in each tenth of the scale, weighted by their number.
 """
 
 import argparse
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,8 +23,8 @@ from lightdal.modules.fine_tuning import appraisal_of, fine_tuned
 from lightdal.taggers import TextTagger
 from lightdal.taggers.appraisal import Trial
 
-CORPORA = ("conll2002/nl", "conll2003/de", "bc5cdr", "crossner/science")
-BINS, SCORED_WORDS, TUNING_WORDS = 10, 40_000, 20_000
+CORPORA = ("conll2002/nl", "conll2003/de", "conll2002/es", "crossner/science", "wnut17")
+BINS, POOL_WORDS = 10, 30_000
 
 
 def error(confidences: Floats, right: Bools) -> float:
@@ -36,12 +34,12 @@ def error(confidences: Floats, right: Bools) -> float:
 
 def judged(task: Task, tagger: TextTagger) -> list[float]:
     """The error before and after calibration, and F1 as it is and as the tagger says."""
-    ids = np.flatnonzero(task.test.gold.offsets[:-1] < SCORED_WORDS)
-    text = task.test.text.take(ids)
-    text = text if tagger.encoder is task.encoder else Encoded.of(tagger.encoder, text.words)
-    trial = Trial.of(
-        tagger.lattice(text), task.test.gold.take(ids).values, task.tagset, is_fold=False
-    )
+    if tagger.encoder is task.encoder:
+        features = task.rich_test if tagger.good else task.test.features
+        lattice = (tagger.good or tagger.head).predict(features)
+    else:
+        lattice = tagger.lattice(Encoded.of(tagger.encoder, task.test.text.words))
+    trial = Trial.of(lattice, task.test.gold.values, task.tagset, is_fold=False)
     errors = (
         error(x, trial.right)
         for x in (trial.probabilities, tagger.calibration(trial.probabilities))
@@ -55,7 +53,7 @@ def trained(task: Task, effort: str, ids: Ints) -> list[float]:
     if effort != "best":
         course = task.course if effort == "good" else quick_course(task)
         return judged(task, course.appraised_tagger(ids, tags))
-    course = replace(task.course, unlabelled=task.course.practice(TUNING_WORDS))
+    course = task.course
     appraisal = appraisal_of(course, ids, tags, 0)
     with fine_tuned(course, ids, tags, 0) as tagger:
         return judged(task, tagger.with_appraisal(appraisal))
@@ -67,13 +65,13 @@ def main() -> None:
     parser.add_argument("--efforts", nargs="+", default=["quick", "good"])
     parser.add_argument("--strategies", nargs="+", default=["random", "ranker"])
     parser.add_argument("--tokens", type=int, default=4000)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--split", default="test", choices=["dev", "test"])
     parser.add_argument("--out", type=Path, default=Path("runs/calibration"))
     args = parser.parse_args()
     line("corpus", "sentences", "effort", "raw error", "error", "worst seed", "F1", "stated F1")
     for name in args.corpora:
-        task = Setup().prepare(dataset(name, args.split))[0]
+        task = Setup().prepare(dataset(name, args.split, POOL_WORDS))[0]
         for strategy in args.strategies:
             chosen = [bought(task, strategy, args.tokens, seed) for seed in range(args.seeds)]
             for effort in args.efforts:
