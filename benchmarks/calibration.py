@@ -55,7 +55,7 @@ def trained(task: Task, effort: str, ids: Ints) -> list[float]:
         return judged(task, course.appraised_tagger(ids, tags))
     course = task.course
     appraisal = appraisal_of(course, ids, tags, 0)
-    with fine_tuned(course, ids, tags, 0) as tagger:
+    with fine_tuned(course, ids, tags, 0, to_keep=False) as tagger:
         return judged(task, tagger.with_appraisal(appraisal))
 
 
