@@ -128,4 +128,5 @@ def analyse(
 def one_field(field: str, *arguments: Any) -> Any:
     """A field of `Analysis`, from the arguments of `_native.infer` between its first and last."""
     place = _PLACES[field]
-    return _native.infer(1 << place, *[*arguments, None])[place]
+    arguments += (None,)  # No joins.
+    return _native.infer(1 << place, *arguments)[place]
