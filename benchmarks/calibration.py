@@ -23,7 +23,7 @@ from lightdal.modules.fine_tuning import appraisal_of, fine_tuned
 from lightdal.taggers import TextTagger
 from lightdal.taggers.appraisal import Trial
 
-CORPORA = ("conll2002/nl", "conll2003/de", "conll2002/es", "crossner/science", "wnut17")
+CORPORA = ("conll2002/nl", "conll2003/de", "conll2002/es", "wnut17")
 BINS, POOL_WORDS = 10, 30_000
 
 
