@@ -73,10 +73,14 @@ def _unreadable(path: Path, error: OSError) -> InputError:
 
 
 def detect(data: bytes) -> str:
-    """Damage far beyond the first byte that is not ASCII is no sign of the encoding."""
+    """Damage is no sign of the encoding if it lies far into the text, or amid plenty of UTF-8."""
     seen = len(data) - len(data.lstrip(bytes(range(128)))) + EVIDENCE_BYTES
     found = chardet.detect(data, max_bytes=seen, include_encodings=ENCODINGS.split())
-    return found["encoding"] or "utf-8"
+    if is_unicode(name := found["encoding"] or "utf-8"):
+        return name
+    text = data[:seen].decode(errors="replace")
+    others = len(text) - len(text.encode("ascii", "ignore"))
+    return "utf-8" if others > 5 * text.count("\ufffd") else name
 
 
 def is_unicode(encoding: str) -> bool:

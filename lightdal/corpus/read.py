@@ -153,11 +153,17 @@ def _corpus(name: str, paths: list[Path], options: Options) -> Corpus:
     return _logged((Corpus if several else FileCorpus)(sentences, name, notes=notes))
 
 
+def file_and_line(where: str) -> str:
+    """The name of a row that has no id."""
+    return _as_text(os.path.basename(where))  # noqa: PTH119  For speed.
+
+
 def sentences_of(
     rows: Iterable[Row],
     options: Options,
     notes: Notes,
     on_bad_row: Callable[[InputError], None] | None = None,
+    name_at: Callable[[str], str] = file_and_line,
 ) -> Iterator[Sentence]:
     """Without `on_bad_row`, the error of a row that cannot be split is raised."""
     latest: list[Sentence] = []  # Held back, since the next row may answer the same task.
@@ -178,7 +184,7 @@ def sentences_of(
         yield from latest
         task, latest = row.task, []
         try:
-            latest = _split(sentence, options, notes) if row.raw else [sentence]
+            latest = _split(sentence, name_at, options, notes) if row.raw else [sentence]
         except InputError as error:
             if not on_bad_row:
                 raise
@@ -189,9 +195,11 @@ def sentences_of(
     yield from latest
 
 
-def _split(whole: Sentence, options: Options, notes: Notes) -> list[Sentence]:
+def _split(
+    whole: Sentence, name_at: Callable[[str], str], options: Options, notes: Notes
+) -> list[Sentence]:
     """A row of raw text is a document. Its id names it, and numbers its sentences."""
-    document = whole.id or _as_text(os.path.basename(whole.where))  # noqa: PTH119  For speed.
+    document = whole.id or name_at(whole.where)
     text, where = whole.text or "", whole.where
     return split_document(text, document, lambda _: where, options, notes, name=whole.id)
 

@@ -50,6 +50,8 @@ class Source:
     """The path below the folder that the user named, which tells namesakes apart."""
     keys: set[str] = field(default_factory=set, kw_only=True)
     """Those that the options name, and that some row has had."""
+    other_keys: set[str] = field(default_factory=set, kw_only=True)
+    """Those that earlier batches showed to hold no labels, which a few rows might not show."""
 
     @cached_property
     def data(self) -> bytes:

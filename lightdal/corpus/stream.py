@@ -1,6 +1,7 @@
 """The sentences that `read_corpus` would give, a few at a time and without the bad rows."""
 
 import logging
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from lightdal.corpus.flow import DAMAGE, Flow
 from lightdal.corpus.folders import SPLITS, check_parts, find_splits
 from lightdal.corpus.notes import Notes
 from lightdal.corpus.options import Options
-from lightdal.corpus.read import documents_in, open_corpus, sentences_of, with_text
+from lightdal.corpus.read import documents_in, file_and_line, open_corpus, sentences_of, with_text
 from lightdal.corpus.recognition import rows_of
 from lightdal.corpus.row import Row
 from lightdal.corpus.sentence import Sentence
@@ -35,18 +36,23 @@ class Stream:
         self._documents = documents_in(paths, self._notes)
         self.files = [file for file, _ in self._documents]
         self.names = [document for _, document in self._documents]
+        self._folders = {
+            str(file.parent): f"{document.parent.as_posix()}/"
+            for file, document in self._documents
+            if document.parent.name
+        }
         self.size = sum(map(_size, self.files))
         self.done = self.bad = self._good = 0
         self._is_sample = not paths
-        self._on_trial: list[InputError] | None = []
+        self._on_trial: list[tuple[str, InputError]] | None = []
 
     def __iter__(self) -> Iterator[Sentence]:
         if self._is_sample:
             sample, _, split = self.name.rpartition("/")
             yield from open_corpus(sample, self.options).split(split)
             return
-        count = 0
-        for sentence in sentences_of(self._rows(), self.options, self._notes, self.leave_out):
+        count, rows = 0, self._rows()
+        for sentence in sentences_of(rows, self.options, self._notes, self.leave_out, self.name_at):
             count += 1
             yield sentence
         self._good = min(self._good, count)
@@ -56,19 +62,24 @@ class Stream:
         for note in self._notes:
             log.info("%s: %s", self.name, note)
 
-    def leave_out(self, error: InputError) -> None:
+    def name_at(self, where: str) -> str:
+        """Of a row that has no id. Files in different subfolders may be namesakes."""
+        return self._folders.get(os.path.dirname(where), "") + file_and_line(where)  # noqa: PTH120
+
+    def leave_out(self, error: InputError, extent: str = "") -> None:
+        """`extent` says what is lost, if that is more than the row which the error names."""
         self.bad += 1
         if self._on_trial is None:
-            log.warning("Left out %s", error)
+            log.warning("Left out %s%s", extent, error)
         else:
-            self._on_trial.append(error)
+            self._on_trial.append((extent, error))
 
     def _judge(self) -> None:
         errors, self._on_trial = self._on_trial or [], None
         if len(errors) > self._good:
-            raise errors[0]
-        for error in errors:
-            log.warning("Left out %s", error)
+            raise errors[0][1]
+        for extent, error in errors:
+            log.warning("Left out %s%s", extent, error)
 
     def _rows(self) -> Iterator[Row]:
         before = 0
@@ -90,12 +101,15 @@ class Stream:
 
     def _batches(self, flow: Flow) -> Iterator[list[Row]]:
         """Among several files, one that cannot be read is a bad row."""
+        lost = f"all of {flow.path}"
         try:
-            yield from rows_of(flow)
+            for batch in rows_of(flow):
+                lost = f"all that follows {batch[-1].sentence.where}" if batch else lost
+                yield batch
         except InputError as error:
             if len(self.files) == 1:
                 raise
-            self.leave_out(error)
+            self.leave_out(error, f"{lost}: ")
 
     def _is_intact(self, row: Row) -> bool:
         each = row.sentence

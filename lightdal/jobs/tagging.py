@@ -128,10 +128,16 @@ class Tagging:
             if words >= WORDS_PER_PART:
                 yield Part(self.sentences - len(sentences), sentences, self.stream.done, False)
                 sentences, words = [], 0
-            sentences.append(each if each.id is not None else replace(each, id=str(number)))
+            sentences.append(each if each.id is not None else self._named(each, number))
             words += len(each.tokens)
             self.sentences += 1
         yield Part(self.sentences - len(sentences), sentences, self.stream.size, True)
+
+    def _named(self, sentence: Sentence, number: int) -> Sentence:
+        """In a table of entities, a row's number would pass for an id of the user's own."""
+        is_row = self.writer.format == "csv" and sentence.text and sentence.document is None
+        name = self.stream.name_at(sentence.where) if is_row else str(number)
+        return replace(sentence, id=name)
 
     def _identity(self) -> str:
         """Of all that decides the output."""

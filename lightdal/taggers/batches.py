@@ -16,7 +16,7 @@ class BatchTagger:
 
     A batch comes back as an Arrow table with two more columns. `entities` has what
     `load_tagger(...).entities` gives. For a row that cannot be tagged it is null, and
-    `tagging_error` says why.
+    `tagging_error` says why. Columns that already have these names are replaced.
 
     Args:
         tagger: A saved tagger's folder, which every worker must be able to read, or `shipped`.
@@ -43,7 +43,13 @@ class BatchTagger:
         """`batch` is an Arrow table, a data frame or a dictionary of columns."""
         import pyarrow
 
-        table = pyarrow.table(batch)
+        try:
+            table = pyarrow.table(batch)
+        except pyarrow.ArrowException as error:
+            raise InputError(
+                f"a column of this batch has no Arrow type ({error}): give each column one type, "
+                'and give map_batches batch_format="pyarrow"'
+            ) from None
         if self._column not in table.column_names:
             raise InputError(f"no column {brief(self._column)} in {brief(table.column_names)}")
         documents: list[list[Sentence]] = []

@@ -4,6 +4,8 @@ import io
 import json
 import os
 import threading
+from datetime import date
+from decimal import Decimal
 
 import pyarrow.ipc
 import pyarrow.parquet
@@ -121,10 +123,12 @@ JSON, CSV = '{{"text": "{}"}}', '7,"{}"'
     [
         ("a.jsonl", [], JSON, '{"text": "cut sho', "not valid JSON"),
         ("a.jsonl", [], JSON, "no JSON at all", "not valid JSON"),
+        ("a.jsonl", [], JSON, "2024-01-31 12:00 a log line", "should be an object"),
         ("a.jsonl", [], JSON, '{"text": 7}', "should be a string"),
         ("a.jsonl", [], JSON, '{"text": "a", "b": ' + "[" * 101 + "]" * 101 + "}", "nested deeper"),
         ("a.jsonl", [], JSON, JSON.format("a " * 20_001), "longer than the limit"),
         ("a.csv", ["id,text"], CSV, '7,"never closed', "not closed"),
+        ("a.csv", [], CSV, '7,"never closed', "not closed"),
         ("a.csv", ["id,text"], CSV, "7,one,too many", "3 columns"),
         ("a.csv", ["id,text"], CSV, "7,caf\udce9", "not text"),
         ("a.txt", [], "{}", "a \0 b", "a NUL"),
@@ -140,6 +144,65 @@ def test_a_bad_row_is_named_and_costs_no_other(file, caplog, place, name, header
     assert stream.bad == 1
     assert f"{name}:{len(header) + place + 1}: " in caplog.text
     assert cause in caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
+@pytest.mark.parametrize("labels", [[], ["O", "NEWS"]])
+def test_a_bad_row_does_not_change_how_the_others_are_read(file, name, labels):
+    rows = [[n, "Mira left. So did I.", labels if n > 1 else ["bug"]] for n in range(1, 4)]
+    rows = [[0, "It broke.", ["bug"]], [9, "So did this.", ["bug"]], *rows]
+    if name == "a.csv":
+        good, bad = ["id,text,labels", *(f'{n},{x},"{y}"' for n, x, y in rows)], "7,a,[],b"
+    else:
+        good = [json.dumps({"id": n, "text": x, "labels": y}) for n, x, y in rows]
+        bad = '{"text": 7}'
+    wanted = [(each.id, each.text) for each in read_corpus(file("\n".join(good), name))]
+    sentences, _, stream = streamed(file("\n".join([*good[:-1], bad, good[-1]]), name))
+    assert ([(each.id, each.text) for each in sentences], stream.bad) == (wanted, 1)
+
+
+@pytest.mark.parametrize(
+    "line", ["Zoë left Köln.", "It\u2019s over.", "Иван уехал.", "他去了东京。"]
+)
+def test_one_bad_byte_does_not_make_the_rest_another_encoding(file, line):
+    half = f"{line}\n".encode() * 9
+    path = file(half + b"caf\xe9\n" + half, "a.txt")
+    sentences, _, stream = streamed(path)
+    assert ([each.text for each in sentences], stream.bad) == ([line] * 18, 1)
+    with pytest.raises(InputError, match=r"a\.txt:10: these bytes are not utf-8"):
+        read_corpus(path)
+
+
+@pytest.mark.parametrize(
+    ("value", "name"),
+    [
+        (7.0, "7"),
+        (float("nan"), "a.parquet, row 1"),
+        (Decimal(7), "7"),
+        (date(2024, 1, 31), "2024-01-31"),
+        (b"r7", "r7"),
+        (b"\x07\xff", "07ff"),
+    ],
+)
+def test_the_chosen_id_may_be_of_any_plain_type(tmp_path, value, name):
+    table = pyarrow.table({"key": [value], "text": ["Mira left."]})
+    pyarrow.parquet.write_table(table, path := tmp_path / "a.parquet")
+    assert streamed(path, id_field="key")[0][0].document == name
+
+
+def test_rows_of_namesakes_are_told_apart(file):
+    paths = [file("text\nMira left.\n", f"pile/{x}a.csv") for x in ("", "day=1/", "day=2/")]
+    names = [each.document for each in streamed(paths[0].parent)[0]]
+    assert names == ["a.csv:2", "day=1/a.csv:2", "day=2/a.csv:2"]
+
+
+@pytest.mark.parametrize("count", [1, 40])
+def test_a_file_that_breaks_off_says_how_much_is_lost(file, caplog, count):
+    file(FILES["lines.txt"], "pile/a.txt")
+    path = file(json.dumps([{"text": x} for x in LINES[:count]])[:-1] + ", oops]", "pile/b.json")
+    sentences, _, _ = streamed(path.parent)
+    lost = f"that follows {sentences[-1].where}" if count > 1 else f"of {path}"
+    assert f"Left out all {lost}: {path}:1, row {count + 1}: not valid JSON" in caplog.text
 
 
 def test_a_bad_conll_row_costs_its_sentence(file, caplog):

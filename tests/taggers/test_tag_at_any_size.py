@@ -6,9 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from lightdal import load_tagger, read_corpus, train
+from lightdal import BatchTagger, InputError, load_tagger, read_corpus, train
 from lightdal.cli import main
 from lightdal.corpus import Sentence
 from lightdal.jobs import tagging
@@ -77,6 +78,16 @@ def test_csv_and_jsonl_have_the_entities_of_the_whole_cells(capsys):
         for span in row["spans"]
     ]
     assert sum(tag[0] == "B" for row in lines for tag in row["tags"]) == len(wanted)
+
+
+def test_a_labelled_row_without_an_id_is_named_by_its_file_and_line():
+    labelled = (json.dumps({"id": 9 - n, "text": x, "label": []}) for n, x in enumerate(LINES[:9]))
+    Path("in.jsonl").write_text("\n".join(labelled))
+    assert main(["tag", "--tagger", "tagger", "in.jsonl", "--out", "out.csv"]) == 0
+    assert rows("out.csv")
+    for row in rows("out.csv"):
+        line = LINES[int(row["id"].split("in.jsonl:")[1]) - 1]
+        assert line[int(row["start"]) : int(row["end"])] == row["text"]
 
 
 @pytest.mark.parametrize(
@@ -182,3 +193,9 @@ def test_tagged_text_is_not_cached(monkeypatch):
     monkeypatch.setenv("LIGHTDAL_CACHE", "cache")
     assert tag("--out /dev/null") == 0
     assert not Path("cache").exists()
+
+
+@pytest.mark.parametrize("batch", [{"text": ["a", 7]}, {"text": ["a"], "vector": np.eye(1)}])
+def test_a_batch_that_arrow_cannot_hold_names_the_cure(batch):
+    with pytest.raises(InputError, match="batch_format"):
+        BatchTagger("tagger")(batch)

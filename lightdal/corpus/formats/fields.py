@@ -1,6 +1,7 @@
 """The plain fields of a row in JSON or a table, checked as they are read."""
 
 import json
+import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -45,6 +46,15 @@ def expect(value: Any, kind: type, what: str, where: str) -> Any:
 def name_of(value: object) -> str | None:
     """An id or a person's name, which may be a number."""
     return str(value) if isinstance(value, str | int) and value != "" else None
+
+
+def spelled_id(value: object) -> str | None:
+    """Of a column that the user chose: it may hold dates, UUIDs, or numbers that became floats."""
+    if isinstance(value, float):
+        return None if value != value else str(value).removesuffix(".0")
+    if isinstance(value, bytes):
+        return value.decode() if re.fullmatch(rb"[ -~]+", value) else value.hex() or None
+    return None if value is None or isinstance(value, list | dict) else str(value) or None
 
 
 def require_key(records: Records, key: str | None, flag: str, met: set[str] | None = None) -> None:

@@ -67,7 +67,8 @@ def _passage(where: str, record: Record, keys: Keys, source: Source) -> Passage:
     else:
         key = fields.text_key(record, where, options.text_field, keys.tags)
         passage = Passage(where, record, fields.text_of(record, key, where))
-    passage.id = fields.name_of(record.get(options.id_field or fields.OUR_ID, record.get("id")))
+    spell = fields.spelled_id if options.id_field else fields.name_of
+    passage.id = spell(record.get(options.id_field or fields.OUR_ID, record.get("id")))
     if options.id_field:
         passage.record = {**record, "document": passage.id}
     passage.keys = tags, spans = _first_given(record, keys.tags), _first_given(record, keys.spans)

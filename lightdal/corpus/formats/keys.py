@@ -46,8 +46,12 @@ def find_keys(records: Records, source: Source) -> Keys:
             having[key].append(entry)
     found, aside = defaultdict[Kind, list[str]](list), list[str]()
     for key in [chosen] if chosen else having:
-        if key not in fields.OURS and (kind := _kind(having[key], key, source)):
+        if key in fields.OURS or key in source.other_keys:
+            continue
+        if kind := _kind(having[key], key, source):
             (aside if not chosen and NOT_LABELS.fullmatch(key) else found[kind]).append(key)
+        elif not source.is_whole and any(_given(having[key], key)):
+            source.other_keys.add(key)
 
     spans, all_tags = found["spans"], found["entity tags"] + found["other tags"]
     known = [key for key in TAG_KEYS if key in all_tags]

@@ -104,7 +104,9 @@ def _values(source: Source) -> Iterator[Entry | InputError]:
     while cursor.peek():
         where = source.at(cursor.line())
         try:
-            yield where, cursor.value(where)
+            yield where, (value := cursor.value(where))
+            if isinstance(value, int | float):  # No row, nor is the rest of its line.
+                cursor.leave_row()
         except InputError as error:
             yield error
             cursor.leave_row()

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from lightdal.corpus.formats import grid
@@ -94,7 +94,8 @@ def read(source: Source) -> Table | None:
         source.notes.add("rows taken for a header", source.at(line), not named)
     elif lenient and width > 1:
         return None
-    source.notes.add("rows above the table left out", source.at(top[0][0]), first)
+    broken = [cells.error for _, cells in top[:first] if isinstance(cells, Unclosed)]
+    source.notes.add("rows above the table left out", source.at(top[0][0]), first - len(broken))
     keys = [plain(_cell(header, i)) if headed else "" for i in range(max(width, column + 1))]
     keys = [key if key and key not in keys[:i] else str(i + 1) for i, key in enumerate(keys)]
     if "text" not in keys and keys[column] not in ("tokens", "words"):
@@ -114,9 +115,17 @@ def read(source: Source) -> Table | None:
         return (row for row in islice(found, first + headed, None) if not named or row[1] != header)
 
     records = partial(_records, keys, column, _bracketed(body(), len(keys)), source)
-    return Table(
-        (x[1].error if isinstance(x[1], Unclosed) else x for x in body()), records, options
-    )
+    checked = (_fault(*row, len(keys), source) or row for row in body())
+    return Table(chain(broken, checked), records, options)
+
+
+def _fault(line: int, cells: list[str], width: int, source: Source) -> InputError | None:
+    if len(cells) > width and "".join(cells[width:]).strip():
+        return InputError(
+            f"{source.at(line)}: {len(cells)} columns where the table has {width}. "
+            "A text that holds the separator needs quotes around it."
+        )
+    return cells.error if isinstance(cells, Unclosed) else None
 
 
 def _bracketed(rows: Iterable[tuple[int, list[str]]], width: int) -> set[int]:
@@ -135,12 +144,6 @@ def _bracketed(rows: Iterable[tuple[int, list[str]]], width: int) -> set[int]:
 def _records(
     keys: list[str], text: int, bracketed: set[int], source: Source, rows: Grid
 ) -> Records:
-    for line, cells in rows:
-        if len(cells) > len(keys) and "".join(cells[len(keys) :]).strip():
-            raise InputError(
-                f"{source.at(line)}: {len(cells)} columns where the table has {len(keys)}. "
-                "A text that holds the separator needs quotes around it."
-            )
     places = [source.at(line) for line, _ in rows]
     columns: list[list[Any]] = [[_cell(cells, i) for _, cells in rows] for i in range(len(keys))]
     for i, column in enumerate(columns):
