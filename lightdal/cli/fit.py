@@ -82,7 +82,8 @@ class CLI(LightningCLI):
         if getattr(type(self.model), step) is getattr(LightningModule, step):
             raise InputError(f"{type(self.model).__name__} has nothing to {self.command}")
         self.out = output_folder(Path(self.trainer.default_root_dir))
-        self.trainer.callbacks.append(OwnFolder())  # type: ignore[attr-defined]
+        if self.config.trainer.default_root_dir:  # Else it is wherever the user happens to be.
+            self.trainer.callbacks.append(OwnFolder())  # type: ignore[attr-defined]
         for callback in self.trainer.checkpoint_callbacks:
             if isinstance(callback, ModelCheckpoint) and callback.dirpath is None:
                 callback.dirpath = str(self.out.resolve() / "checkpoints")

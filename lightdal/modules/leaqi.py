@@ -19,6 +19,7 @@ from lightdal.leaqi.imitation import Imitation, ImitationSettings
 from lightdal.leaqi.tasting import Tasting
 from lightdal.modules import checkpoints
 from lightdal.modules.difference import DifferenceModule
+from lightdal.modules.outputs import report_folder
 from lightdal.modules.simulating import SimulationProgress, seed_of
 from lightdal.modules.stream_data import StreamDataModule
 from lightdal.storage import PathLike
@@ -160,7 +161,8 @@ class LeaqiModule(LightningModule):
         with one_thread():
             self.save_tagger(out / "tagger")
         log.info("Saved a tagger trained on the labels gathered in %s", out / "tagger")
-        data.compare(self.settings, out)
+        with report_folder(self._trainer, out) as folder:
+            data.compare(self.settings, folder)
 
 
 class _Sentences(SimulationProgress):

@@ -3,13 +3,14 @@
 import hashlib
 import logging
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import chain, count
 from pathlib import Path
 
 from lightning import Callback, Trainer
 
 from lightdal.errors import InputError
+from lightdal.experiment.publish import PUBLISHED
 from lightdal.storage import output_folder, read_json, write_json
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,13 @@ def folder_for(trainer: Trainer, names: Collection[str]) -> Iterator[Path]:
     finally:
         if written := _digests(folder, names):
             write_json(folder / RECORD, {"format": FORMAT, "files": _recorded(folder) | written})
+
+
+def report_folder(trainer: Trainer | None, out: Path) -> AbstractContextManager[Path]:
+    """`out`, with the care of `folder_for` if it is only the trainer's folder."""
+    if trainer and out == Path(trainer.default_root_dir):
+        return folder_for(trainer, PUBLISHED)
+    return nullcontext(out)
 
 
 def _is_free(folder: Path, names: Collection[str]) -> bool:

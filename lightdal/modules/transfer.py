@@ -13,7 +13,7 @@ from lightdal.active.results import Results
 from lightdal.errors import InputError
 from lightdal.experiment.publish import PUBLISHED, mean_scores
 from lightdal.modules.data import TransferDataModule
-from lightdal.modules.outputs import folder_for
+from lightdal.modules.outputs import folder_for, report_folder
 from lightdal.pal.policy import Policy
 from lightdal.ranker import Ranker
 from lightdal.storage import PathLike
@@ -54,7 +54,8 @@ class TransferModule(LightningModule, ABC):
         self.save_policy(out / "policy")
         log.info("Saved the policy in %s", out / "policy")
         if data.targets:
-            self._compare(data, out)
+            with report_folder(self._trainer, out) as folder:
+                self._compare(data, folder)
 
     @property
     def _data(self) -> TransferDataModule:

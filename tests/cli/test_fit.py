@@ -239,3 +239,15 @@ assert "torch" not in sys.modules
 """
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     assert printed.count(b"example:") == len(COMMANDS) + 1
+
+
+def test_a_run_with_no_folder_spares_the_users_files(fit, tmp_path, monkeypatch):
+    monkeypatch.setattr("lightdal.report.plots.plots", lambda _: [])
+    monkeypatch.setattr("lightdal.report.training.training_plots", lambda _: [])
+    (tmp_path / "report.html").write_text("mine")
+    few = "--trainer.default_root_dir null --data.baselines [] --data.effort quick --data.seeds 1"
+    assert fit("bilingual.yaml", *few.split()) == 0
+    assert fit("bilingual.yaml", *few.split(), command="test") == 0
+    assert (tmp_path / "report.html").read_text() == "mine"
+    assert results(tmp_path / "lightdal-1")["runs"]
+    assert not (tmp_path / "lightdal-2").exists()
