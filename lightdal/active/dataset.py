@@ -10,6 +10,7 @@ import numpy as np
 from lightdal.active.items import is_record, sentence_of
 from lightdal.active.learner import Budget
 from lightdal.corpus import Corpus, Packed, Scheme, Sentence, TagSet, read_corpus
+from lightdal.corpus.limits import brief
 from lightdal.corpus.options import Options
 from lightdal.errors import InputError
 from lightdal.storage import PathLike
@@ -31,8 +32,14 @@ def as_corpus(text: Text, **reading: Any) -> Corpus:
     if isinstance(text, Corpus):
         return text
     names = Options.of(tag_names=reading.get("tag_names")).tag_names or {}
-    items: Iterable[Any] = text
-    return Corpus(sentence_of(x, names, "tag_names=[...]") if is_record(x) else x for x in items)
+    items: list[Any] = list(text)
+    for item in items:
+        if not (isinstance(item, Sentence) or is_record(item)):
+            raise InputError(
+                "expected Sentence objects, (words, tags) pairs or dicts with tokens and tags, not "
+                f"{brief(item)}"
+            )
+    return Corpus(sentence_of(item, names, "tag_names=[...]") for item in items)
 
 
 @dataclass(frozen=True)

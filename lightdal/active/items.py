@@ -1,6 +1,6 @@
 """Sentences as other programs hold them: pairs of words and tags, and rows of a dataset."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -17,8 +17,12 @@ UNKNOWN_NUMBERS = (-1, IGNORED)
 def is_record(item: Any) -> bool:
     """Whether it has a place for tags, unlike a text or a list of words."""
     if isinstance(item, list | tuple):
-        return len(item) == 2 and not isinstance(item[0], str)
+        return len(item) == 2 and (not isinstance(item[0], str) or _is_list(item[1]))
     return isinstance(item, Mapping)
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | Mapping)
 
 
 def sentence_of(item: Any, names: Mapping[int, str], argument: str) -> Sentence:
@@ -50,4 +54,6 @@ def sentence_of(item: Any, names: Mapping[int, str], argument: str) -> Sentence:
         return names[int(tag)]
 
     tags = tags.tolist() if hasattr(tags, "tolist") else tags
+    if not _is_list(tags):
+        raise InputError(f"{where}: expected a list with a tag for each word, not {brief(tags)}")
     return replace(sentence, tags=tuple(map(named, tags)), where=where)

@@ -137,7 +137,7 @@ class TransferDataModule(DataModule):
         def dataset(text: str | Path | Corpus, *, target: bool) -> Dataset:
             corpus = as_corpus(text, **reading)
             return Dataset.checked(
-                corpus.name if isinstance(text, Corpus) else os.fspath(text),
+                os.fspath(text) if isinstance(text, str | os.PathLike) else corpus.name,
                 corpus.train,
                 corpus.split(reward_split) if not target or reward_split in corpus.splits else None,
                 corpus.split(report_split) if target else None,

@@ -34,10 +34,11 @@ class DQNModule(TransferModule):
         state: What the network sees: the `paper`'s words and marginals, the `ranker`'s measures,
             or `both`. By default the ranker's, or without `summary` the paper's.
         imitate: Add the shipped ranker's score of a sentence to its value, as a fixed bonus.
+            A saved policy or a checkpoint keeps the bonus that it has, or its lack of one.
         players: Episodes played side by side, on as many cores as there are.
         transfer: Also play episodes that start from the tagger of another source.
         selection: `best` labels the best sentence of each window of the stream; `greedy`, the
-            paper's rule, labels whenever Q(label) exceeds Q(skip).
+            paper's rule, labels whenever Q(label), with any bonus, exceeds Q(skip).
         window: Sentences read per label in training. Under `greedy`, at most so many per step.
         target_window: The same on a target. By default the pool is shared among the labels.
         shortlist: The best skipped sentences, scored again with each window on a target.
@@ -134,6 +135,11 @@ class DQNModule(TransferModule):
 
     def _continue(self, policy: Policy) -> None:
         """The policy keeps the settings that shape its network, and takes our others."""
+        if not self.imitate and policy.settings.ranked and policy.network.bonus.any():
+            raise InputError(
+                "the saved policy has the ranker's bonus, and keeps it: leave imitate on, or train "
+                "a new policy"
+            )
         shape = {n: getattr(policy.settings, n) for n in ("state", "summary", "content_dimensions")}
         self._adopt(replace(policy, settings=replace(self.settings, **shape)))
 

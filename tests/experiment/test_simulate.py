@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from lightdal import InputError, Sentence, simulate
+from lightdal.active.dataset import as_corpus
 from lightdal.active.results import Results
 from lightdal.experiment import compare
 from lightdal.experiment.strategies import NAMES
@@ -171,6 +172,12 @@ def test_pairs_and_rows_are_read_as_their_sentences(dutch):
     assert runs(row, tag_names=dict(reversed(numbers.items()))) == expected
     with pytest.raises(InputError, match=r"has no name.* as tag_names="):
         runs(row)
+    with pytest.raises(InputError, match="a tag for each word, not 1"):
+        runs(lambda sentence: (sentence.tokens, 1))
+    with pytest.raises(InputError, match=r"\(words, tags\) pairs"):
+        runs(lambda sentence: (sentence.tokens, sentence.tags, sentence.tags))
+    (text,) = as_corpus([("Anna left", ["B-PER", "O"])])
+    assert (text.tokens, text.tags) == (("Anna", "left"), ("B-PER", "O"))
 
 
 def test_a_strategy_sees_the_words(dutch):

@@ -154,3 +154,19 @@ def test_two_ranks_with_episodes_of_different_length_end_with_equal_weights(tmp_
     saved = torch.load(tmp_path / "last.ckpt")["lightdal"]
     assert [each["added"] for each in saved["replays"]] == [replay, other_replay]
     assert [row["episode"] for row in saved["history"]] == [0, 0, 1, 1]
+
+
+@pytest.mark.filterwarnings("ignore:Checkpoint directory")
+def test_a_saved_bonus_is_not_kept_against_the_users_word(small_corpus, tmp_path):
+    data, module = TransferDataModule([small_corpus("en")], **DATA), DQNModule(**SMALL)
+    trainer(tmp_path).fit(module, data)
+    module.save_policy(saved := tmp_path / "policy")
+    for policy, checkpoint in ((saved, None), (None, tmp_path / "last.ckpt")):
+        plain = DQNModule(**SMALL, imitate=False, policy=policy)
+        with pytest.raises(InputError, match="has the ranker's bonus"):
+            trainer(tmp_path, 2).fit(plain, data, ckpt_path=checkpoint)
+
+
+def test_a_source_of_pairs_is_told_that_it_has_no_splits():
+    with pytest.raises(InputError, match="has no train split"):
+        TransferDataModule([[(["Anna"], ["B-PER"])]], **DATA)
