@@ -22,7 +22,7 @@ def allowed(tags: Sequence[str], scheme: str) -> tuple[Allowed, Allowed, Allowed
     Tags are `O`, a prefix with a type such as `B-PER`, or a bare prefix. A special name such
     as `<pad>` or `[CLS]` may stand wherever `O` may.
     """
-    require_choice("scheme", name := scheme.lower(), [*SCHEMES, *SYNONYMS])
+    require_choice("scheme", name := str(scheme).lower(), [*SCHEMES, *SYNONYMS])
     known, continuing, unfinished = SCHEMES[SYNONYMS.get(name, name)]
     tags = ["O" if SPECIAL.fullmatch(tag) else tag for tag in tags]
     for tag in tags:

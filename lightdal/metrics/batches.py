@@ -17,9 +17,12 @@ Row = list[Any]
 
 
 def scored_rows(
-    preds: Batch, target: Batch, mask: Batch | None, ignore_index: int | None
+    preds: Batch, target: Batch, mask: Batch | None, ignored: Sequence[object]
 ) -> Iterator[tuple[Row, Row]]:
-    """Each sentence's predictions and targets, where the mask is set and the target not ignored."""
+    """Each sentence's predictions and targets, where the mask is set and the target not ignored.
+
+    `ignored` has a code, and then its name if it has one.
+    """
     found, gold = _rows(preds, "preds"), _rows(target, "target")
     masks = [[True] * len(row) for row in gold] if mask is None else _rows(mask, "mask")
     given = {"preds": preds, "target": target, "mask": mask}
@@ -45,11 +48,11 @@ def scored_rows(
                 f"sentence {i} has {len(ours)} targets, but its mask leaves {unmasked} of "
                 f"{len(live)} positions"
             )
-        kept = [code is not None and code != ignore_index for code in ours]
+        kept = [code is not None and code not in ignored for code in ours]
         if len(theirs) not in (unmasked, sum(kept)):
             raise InputError(
                 f"sentence {i} has {len(theirs)} preds, and needs one for each unmasked position "
-                f"({unmasked}) or for each target that is not {ignore_index} ({sum(kept)}): pass "
+                f"({unmasked}) or for each target that is not {ignored[0]} ({sum(kept)}): pass "
                 "the mask that `decode` was given"
             )
         theirs = list(compress(theirs, kept)) if len(theirs) == unmasked else theirs

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
-from typing import Any, Literal, get_args
+from numbers import Integral
+from typing import Any, Literal, cast, get_args
 
 import torch
 from torch import Tensor
@@ -63,7 +64,10 @@ class SpanMetric(Metric):
         super().__init__(**kwargs)
         self.average, self.ignore_index = "none" if average is None else average, ignore_index
         require_choice("average", self.average, get_args(Average))
+        if not isinstance(cast(object, ignore_index), Integral | None):
+            raise InputError(f"ignore_index must be one number, or None, not {brief(ignore_index)}")
         names = names_in_order(tags)
+        self._ignored = [ignore_index, *(x for i, x in enumerate(names) if i == ignore_index)]
         self.labels, self._steps = _steps_of(names)
         self._codes = {name: code for code, name in enumerate(names)}
         used = {mark for mark, _ in self._steps}
@@ -87,7 +91,7 @@ class SpanMetric(Metric):
         leave out the ignored ones too.
         """
         labels: tuple[list[int], ...] = ([], [], [])
-        for rows in scored_rows(preds, target, mask, self.ignore_index):
+        for rows in scored_rows(preds, target, mask, self._ignored):
             found, gold = (set(self._entities(row)) for row in rows)
             for seen, entities in zip(labels, (found & gold, found, gold), strict=True):
                 seen += [label for label, _, _ in entities]

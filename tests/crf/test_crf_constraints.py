@@ -39,3 +39,8 @@ def test_a_tag_of_another_scheme_is_named(tag):
 def test_schemes_have_other_names_and_a_special_tag_stands_for_o(name, scheme, special):
     tags = ["O", *(f"{prefix}-A" for prefix in GRAMMARS[scheme][0])]
     np.testing.assert_equal(allowed([special, *tags], name), allowed(["O", *tags], scheme))
+
+
+def test_a_scheme_that_is_no_name_is_refused():
+    with pytest.raises(InputError, match="choose from iob2"):
+        allowed(["O", "B-X"], object)

@@ -229,3 +229,11 @@ def test_counts_that_the_first_release_kept_still_load():
 def test_an_unknown_average_is_refused():
     with pytest.raises(InputError, match="unknown average 'mean'"):
         SpanF1(IOB2, average="mean")
+
+
+def test_the_ignored_tag_is_one_number_and_is_skipped_by_its_name_too():
+    metric = SpanF1(["<pad>", "O", "B-PER"], ignore_index=np.int64(0))
+    assert metric([[2, 2]], [[2, 0]]) == metric([[2, 2]], [["B-PER", "<pad>"]]) == 1
+    for wrong in ("O", [0, -100]):
+        with pytest.raises(InputError, match="ignore_index must be one number"):
+            SpanF1(IOB2, ignore_index=wrong)
