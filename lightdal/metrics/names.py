@@ -25,5 +25,9 @@ def name_keys(sentences: Iterable[Sentence]) -> Ints:
     return np.unique(np.fromiter(map(name_key, names), np.int64))
 
 
+def sentence_keys(sentences: Iterable[Sequence[str]]) -> Ints:
+    return np.fromiter(map(name_key, sentences), np.int64)
+
+
 def _words(tags: Sequence[str | None]) -> list[tuple[int, int, str]]:
     return [(i, i + 1, tag) for i, tag in enumerate(tags) if tag]

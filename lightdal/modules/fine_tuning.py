@@ -27,7 +27,7 @@ from lightdal.modules.tagger import TaggerModule
 from lightdal.progress import progress
 from lightdal.storage import cache_folder, output_folder
 from lightdal.taggers import CRFTagger, TextTagger, load_tagger
-from lightdal.taggers.appraisal import Appraisal, Trial, appraised, folds
+from lightdal.taggers.appraisal import Appraisal, Trial, appraised
 from lightdal.taggers.course import Course
 from lightdal.taggers.lessons import lessons
 from lightdal.taggers.text import Effort
@@ -79,7 +79,7 @@ def appraisal_of(course: Course, ids: Ints, tags: Ints, seed: int) -> Appraisal:
     """
     gold, tagset = course.gold(ids, tags), course.start.head.tagset
     trials, seen = [], ids
-    for seen, unseen in islice(folds(gold, tagset, 3), 1):
+    for seen, unseen in islice(course.folds(ids, tags, 3), 1):
         seen, unseen = (x[sampled(gold.lengths[x], REHEARSED_WORDS)] for x in (seen, unseen))
         log.info(
             "Rehearsing on %s sentences, to measure and calibrate the tagger", f"{len(seen):,}"

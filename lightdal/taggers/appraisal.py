@@ -12,6 +12,7 @@ from lightdal.corpus import UNKNOWN, Bools, Floats, Ints, Packed, Sentence, TagS
 from lightdal.corpus.sentence import runs
 from lightdal.crf.inference import best_spans
 from lightdal.encoders import Words
+from lightdal.metrics.names import sentence_keys
 from lightdal.metrics.scorer import f1
 from lightdal.taggers.base import Lattice
 from lightdal.taggers.training import Calibration, Training, log_odds
@@ -102,22 +103,29 @@ def calibration_of(trials: Iterable[Trial], habit: Habit) -> Calibration:
     return Calibration(round(max(float(line[0]), 0.05), 4), round(float(line[1]), 4))
 
 
-def folds(gold: Packed, tagset: TagSet, count: int = FOLDS) -> Iterator[tuple[Ints, Ints]]:
+def folds(
+    words: Words, gold: Packed, tagset: TagSet, source: Training | None, count: int = FOLDS
+) -> Iterator[tuple[Ints, Ints]]:
     """The sentences to learn from and those to be tried on, until these hold enough entities.
 
     A fold is a few stretches, so that a document and its names are seldom on both sides.
+    A sentence's copies leave with it, and none that the source tagger has learned is tried.
     """
     known = gold.values != UNKNOWN
     codes = gold.values.clip(0)
     opens = known & (tagset.kinds[codes] >= 0) & ~tagset.joins[np.roll(codes, 1), codes]
     entities = np.diff(np.concatenate([[0], np.cumsum(opens)])[gold.offsets])
-    if entities.sum() < FEWEST_ENTITIES or len(gold) < count:
+    keys = sentence_keys(words)
+    distinct, firsts = np.unique(keys, return_index=True)
+    fresh = np.sort(firsts[~np.isin(distinct, source.learned if source else [])])
+    if entities[fresh].sum() < FEWEST_ENTITIES or len(fresh) < count:
         return
-    stretches = min(count * STRETCHES, len(gold))
-    fold = np.arange(len(gold)) * stretches // len(gold) % count
+    stretches = min(count * STRETCHES, len(fresh))
+    fold = np.arange(len(fresh)) * stretches // len(fresh) % count
     for number in range(count):
-        yield np.flatnonzero(fold != number), np.flatnonzero(fold == number)
-        if entities[fold <= number].sum() >= ENOUGH_ENTITIES:
+        tried = fresh[fold == number]
+        yield np.flatnonzero(~np.isin(keys, keys[tried])), tried
+        if entities[fresh[fold <= number]].sum() >= ENOUGH_ENTITIES:
             return
 
 

@@ -1,7 +1,7 @@
 """An encoded text, from whose labels a tagger of any effort can be delivered."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -87,13 +87,19 @@ class Course:
         gold, tagset = self.gold(ids, tags), self.start.head.tagset
         learn = self.good_head if self.start.good else self._quick_head
         trials = []
-        for seen, unseen in track(list(appraisal.folds(gold, tagset)), "Calibrating"):
+        for seen, unseen in track(list(self.folds(ids, tags)), "Calibrating"):
             features = self.start.features(self.text.take(ids[unseen]))
             lattice = learn(ids[seen], gold.take(seen).values).predict(features)
             trials.append(Trial.of(lattice, gold.take(unseen).values, tagset, is_fold=True))
         on = f"{{}} of its training sentences, each held out in one of {appraisal.FOLDS} folds"
         found = appraisal.appraised(self.training(ids, tags), trials, self.habit, on)
         return self.tagger(ids, tags).with_appraisal(found)
+
+    def folds(
+        self, ids: Ints, tags: Ints, count: int = appraisal.FOLDS
+    ) -> Iterator[tuple[Ints, Ints]]:
+        words, tagset = [self.text.words[i] for i in ids], self.start.head.tagset
+        return appraisal.folds(words, self.gold(ids, tags), tagset, self.ancestor, count)
 
     def gold(self, ids: Ints, tags: Ints) -> Packed:
         return Packed(tags, offsets_of(self.text.first.lengths[ids]))

@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from lightdal.corpus import Floats, Ints, Sentence
 from lightdal.corpus.sentence import whole_runs
-from lightdal.metrics.names import name_keys
+from lightdal.metrics.names import name_keys, sentence_keys
 
 NEARLY = 1e-6
 """float32 tells no probability closer than this to 1 from 1."""
@@ -51,6 +51,7 @@ class Training:
     base_encoder: str  # Before any fine-tuning.
     from_shipped: bool  # Whether the shipped tagger is among its ancestors.
     names: Ints = field(repr=False)  # Of the entities, as `name_keys`.
+    learned: Ints = field(repr=False)  # Its labelled sentences and its ancestors', as keys.
     score: float | None = None  # From 0 to 1, on labels that it did not learn from.
     scored_on: str | None = None  # Which those were, in words.
 
@@ -64,6 +65,7 @@ class Training:
     ) -> Self:
         """`source` is that of the tagger that it started from."""
         labelled = [each for each in labelled if any(each.tags or ())]
+        learned = sentence_keys(each.tokens for each in labelled)
         return cls(
             len(labelled),
             sum(tag is not None for each in labelled for tag in each.tags or ()),
@@ -72,15 +74,16 @@ class Training:
             source.base_encoder if source else encoder,
             source.from_shipped if source else False,
             name_keys(labelled),
+            np.union1d(learned, source.learned if source else learned),
         )
 
     @classmethod
     def restored(cls, settings: Mapping[str, Any], arrays: Mapping[str, Ints]) -> Self | None:
-        saved = settings.get("training")
-        return saved and cls(**saved, names=arrays["training.names"])
+        saved, learned = settings.get("training"), arrays.get("training.learned", np.empty(0, int))
+        return saved and cls(**saved, names=arrays["training.names"], learned=learned)
 
     def settings(self) -> dict[str, Any]:
-        return {"training": {key: x for key, x in vars(self).items() if key != "names"}}
+        return {"training": {k: x for k, x in vars(self).items() if k not in ("names", "learned")}}
 
     def arrays(self) -> dict[str, Ints]:
-        return {"training.names": self.names}
+        return {"training.names": self.names, "training.learned": self.learned}

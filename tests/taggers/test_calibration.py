@@ -49,7 +49,8 @@ def test_a_span_is_right_with_both_edges_and_is_judged_only_where_they_are_known
 
 def test_folds_never_learn_from_what_they_are_tried_on_and_stop_at_enough():
     def of(count):
-        return list(folds(Packed.of([TAGSET.encode(["B-A", "I-A", "O"])] * count), TAGSET))
+        gold = Packed.of([TAGSET.encode(["B-A", "I-A", "O"])] * count)
+        return list(folds([("a", "b", str(n)) for n in range(count)], gold, TAGSET, None))
 
     assert [len(of(count)) for count in (29, 100, 1300, 5000)] == [0, 5, 2, 1]
     assert sorted(np.concatenate([unseen for _, unseen in of(101)])) == list(range(101))
@@ -92,6 +93,21 @@ def test_an_impossible_calibration_is_damage(english, tmp_path, line):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"calibration": line}))
     with pytest.raises(InputError, match="damaged"):
         load_tagger(path.parent)
+
+
+def test_no_tagger_is_tried_on_a_copy_of_a_sentence_or_on_what_its_sources_learned(tmp_path):
+    def trained(name, sentences, source=None):
+        options = {"encoder": "hashed", "effort": "quick", "dimensions": 32}
+        source = source and tmp_path / source
+        return train(sentences, tmp_path / name, source_tagger=source, **options).training
+
+    old, new = SAMPLE.train[:60], SAMPLE.train[60:110]
+    once, thrice = trained("once", old), trained("thrice", [*old] * 3)
+    assert thrice.scored_on == once.scored_on
+    assert thrice.score < once.score + 0.2 < 0.8
+    assert trained("again", old, "once").score is None
+    trained("between", new[:5], "once")
+    assert trained("more", [*old, *new], "between").scored_on.startswith("45 of its")
 
 
 def test_the_shipped_tagger_is_calibrated():

@@ -35,7 +35,8 @@ def appraisals(model: Model, heads: Heads, *, thorough: bool = False) -> Apprais
     Without `heads.good`, they are of the quick tagger.
     """
     examples, tagset = model.examples, model.ledger.tagset
-    labelled = appraisal.sentences_with(model.store.words(examples.numbers), examples.codes, tagset)
+    words = model.store.words(examples.numbers)
+    labelled = appraisal.sentences_with(words, examples.codes, tagset)
     practises = heads.good or isinstance(heads.quick, Distilled)
     practice = model.practised_words if practises else 0
     training = Training.of(labelled, model.store.setting("encoder"), model.ancestor, practice)
@@ -55,7 +56,8 @@ def appraisals(model: Model, heads: Heads, *, thorough: bool = False) -> Apprais
         try_on(heads.delivered, sample.numbers, sample.codes, False)
     judged, learned = sum(each.gold for each in alone), sum(training.entities.values())
     is_thin = judged < min(WORTH_A_FOLD, learned / appraisal.FOLDS) and learned >= WORTH_A_FOLD
-    for seen, unseen in islice(folds(examples.codes, tagset), None if thorough else int(is_thin)):
+    parts = folds(words, examples.codes, tagset, model.ancestor)
+    for seen, unseen in islice(parts, None if thorough else int(is_thin)):
         lessons, test = examples.take(seen), examples.take(unseen)
         if practises:
             tagger = model.delivered_after(lessons, features_of(lessons.numbers))
