@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS  # type: ignore[import-not-found]
+from spacy.scorer import Scorer, get_ner_prf
 from spacy.tokens import Doc, Span, Token
+from spacy.training import Example
 from spacy.util import minibatch
 
 from lightdal.corpus import Sentence
@@ -79,6 +81,12 @@ class Component:
                     token.tag_, token._.confidence = tag, sure
                     if tag in UNIVERSAL_TAGS and (self.overwrite or not token.pos):
                         token.pos_ = tag
+
+    def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+        """For `nlp.evaluate`, under the names that spaCy's own components use."""
+        if self.tagger.head.tagset.scheme == "plain":
+            return Scorer.score_token_attr(examples, "tag")
+        return get_ner_prf(examples)
 
     def to_disk(self, path: PathLike, **_: Any) -> None:
         self.tagger.save(path)

@@ -44,6 +44,14 @@ def test_the_entities_are_the_taggers_alone_or_in_batches(folder):
     assert list(map(found, pipeline(folder, min_confidence=0.6).pipe(texts))) == sure != expected
 
 
+def test_spacy_scores_it(folder):
+    nlp = pipeline(folder)
+    gold = nlp(TEXTS[0])
+    count, gold.ents = len(gold.ents), gold.ents[1:]
+    scores = nlp.evaluate([spacy.training.Example(nlp.make_doc(TEXTS[0]), gold)])
+    assert (scores["ents_p"], scores["ents_r"]) == pytest.approx((1 - 1 / count, 1))
+
+
 def test_of_two_entities_in_one_token_the_surer_stays(folder):
     entities = load_tagger(folder).entities(TEXTS[0])[0]
     surest = max(entities, key=lambda entity: entity.confidence)
@@ -97,6 +105,7 @@ def test_parts_of_speech_go_on_spacys_own_tokens(tmp_path):
     ]
     assert doc[0]._.confidence > 0.5
     assert not doc.ents
+    assert pipeline(tmp_path).evaluate([spacy.training.Example(doc, doc)])["tag_acc"] == 1
 
 
 def test_a_missing_tagger_is_named(tmp_path):
