@@ -112,8 +112,8 @@ def _seen(
     from lightdal.taggers import load_tagger
 
     if not args.train:
-        return seen_by(tagger, args.tagger) if tagger else seen_with(args.gold, options)
-    if not Path(args.train, "tagger.json").is_file():
+        return (seen_by(tagger, args.tagger) if tagger else None) or seen_with(args.gold, options)
+    if args.train != "shipped" and not Path(args.train, "tagger.json").is_file():
         return seen_in(args.train, options)
     if seen := seen_by(load_tagger(args.train), args.train):
         return seen

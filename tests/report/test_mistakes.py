@@ -1,5 +1,6 @@
 import re
 from collections import Counter
+from dataclasses import replace
 from html import unescape
 from html.parser import HTMLParser
 
@@ -130,6 +131,15 @@ def test_a_tagger_remembers_its_names_and_does_not_spell_them(report, tmp_path):
     assert others == [by_text, by_text]
     whole_split = table(report("sample/en", tmp_path / "p.conll"), "seen")
     assert 0 < int(by_text["All"][0]) < int(whole_split["All"][0])
+
+
+def test_for_a_tagger_that_remembers_no_names_the_train_split_stands_in(report, tmp_path):
+    gold = columns(tmp_path / "test.conll", "Anna PER|is O|in O|New LOC|York LOC", 0, 1)
+    known = columns(tmp_path / "train.conll", "Anna PER|is O|in O|Oslo LOC", 0, 1)
+    tagger = train(gold, tmp_path / "t", encoder="hashed", effort="quick")
+    replace(tagger, training=None).save(tmp_path / "t")  # As version 0.1 saved it.
+    page = report(gold, "--tagger", tmp_path / "t")
+    assert (table(page, "seen")["All"][0], known.name in page) == ("1", True)
 
 
 def test_parts_of_speech(report, tmp_path):
