@@ -128,6 +128,8 @@ class WordModel(nn.Module):
         with quiet():
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
+        for weights in folder.glob("*.safetensors"):  # They were left for their owner alone.
+            weights.chmod((folder / "config.json").stat().st_mode)
 
 
 def longest_window(config: Any, tokenizer: Any) -> int:

@@ -85,7 +85,7 @@ def card(tagger: TextTagger, depth: int, layers: int, window: int) -> str:
 
 def _score(training: Training, metric: str) -> str:
     if training.score is None:
-        return "No score was measured, since there were too few labels to hold any out."
+        return "No score was measured, since too few labels could be held out."
     return (
         f"**{metric} {100 * training.score:.1f}**, measured on {training.scored_on}.\n"
         "That was in lightdal. This model imitates the tagger closely but not exactly, and has not "

@@ -1,7 +1,9 @@
 """A `best` tagger as a folder that stock transformers loads."""
 
+import hashlib
 import json
 import logging
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,24 +21,26 @@ from lightdal.takeaway.digest import Digest
 
 log = logging.getLogger(__name__)
 FILES = ("config.json", "README.md", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
-MARK = "lightdal_card"
-"""In the config: a fingerprint of the card, by which an untouched earlier package is known."""
+MARK = "lightdal_files"
+"""In the config: a fingerprint of the files, by which an untouched earlier package is known."""
 MOST_ENTITY_TYPES, MOST_TAGS = 64, 200
 """The model's width grows with the tags, and its layers' with the square of the entity types."""
 
 
-def package(tagger: PathLike, out: PathLike, *, format: str = "transformers") -> Path:
-    """Write the saved `best` tagger as a model for `AutoModelForTokenClassification` in `out`.
+def package(tagger: PathLike | TextTagger, out: PathLike, *, format: str = "transformers") -> Path:
+    """Write a `best` tagger, saved or loaded, for `AutoModelForTokenClassification` in `out`.
 
-    An earlier package there is replaced, and no other file is.
+    An unchanged earlier package there is replaced, and no other file is.
     """
     require_choice("format", format, ["transformers"])
-    loaded, out = load_tagger(tagger), Path(out)
+    loaded, out = tagger if isinstance(tagger, TextTagger) else load_tagger(tagger), Path(out)
+    named = "this one" if loaded is tagger else tagger
     if is_fine_tuned(loaded.encoder) and (reason := obstacle(loaded)):
-        raise InputError(f"{tagger} cannot be packaged: {reason}")
+        raise InputError(f"{named} cannot be packaged: {reason}")
     if not (digest := Digest.of(loaded)):
         raise InputError(
-            f"only a tagger of the effort best can be packaged, and {tagger} is none. Run\n"
+            "only a tagger that lightdal 0.2 or later trained at the effort best can be packaged, "
+            f"and {named} is none. Run\n"
             "  lightdal train FILE --effort best --out DIR\n"
             "with its labelled text or its project as FILE, and then\n"
             f"  lightdal package --tagger DIR --format {format} --out {typed(out)}\n"
@@ -72,14 +76,22 @@ def obstacle(tagger: TextTagger) -> str | None:
 
 def _require_room(out: Path) -> None:
     with suppress(OSError, ValueError, KeyError, TypeError):
-        written = fingerprint((out / "README.md").read_text(encoding="utf-8"))
-        if json.loads((out / "config.json").read_bytes())[MARK] == written:
+        config = json.loads((out / "config.json").read_bytes())
+        if config[MARK] == _mark(config, out):
             return
     if taken := [name for name in FILES if (out / name).exists()]:
         raise InputError(
             f"{out} has files that would be lost ({', '.join(taken)}): "
             "move them, or name another folder"
         )
+
+
+def _mark(config: dict[str, object], folder: Path) -> str:
+    contents: list[object] = [config | {MARK: None}]
+    for name in FILES[1:]:
+        with (folder / name).open("rb") as file:
+            contents.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return fingerprint(contents)
 
 
 def _write(tagger: TextTagger, digest: Digest, folder: Path) -> None:
@@ -114,6 +126,8 @@ def _write(tagger: TextTagger, digest: Digest, folder: Path) -> None:
             "pad_token_id": tokenizer.pad_token_id,
             "id2label": dict(enumerate(names)),
             "label2id": {name: code for code, name in enumerate(names)},
-            MARK: fingerprint(text),
         }
     ).save_pretrained(folder)
+    config = json.loads((path := folder / "config.json").read_bytes())
+    path.write_text(json.dumps(config | {MARK: _mark(config, folder)}, indent=2) + "\n")
+    shutil.copymode(path, folder / "model.safetensors")  # It was left for its owner alone.

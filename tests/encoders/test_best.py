@@ -36,6 +36,7 @@ def test_the_upper_layers_are_tuned_and_the_tagger_has_learned_its_labels(best, 
     pairs = [pair for given, found in tagged for pair in zip(given.tags, found.tags, strict=True)]
     assert np.mean([given == found for given, found in pairs if given not in (None, "O")]) > 0.9
     assert list((cache_folder() / "tuning").iterdir()) == []
+    assert len({path.stat().st_mode for path in (best / "encoder").iterdir()}) == 1
 
 
 def test_it_can_be_packaged_wherever_it_is_saved_again(best, tmp_path):

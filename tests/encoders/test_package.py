@@ -151,10 +151,17 @@ def test_a_pipeline_finds_whole_entities_in_raw_text_of_any_length(packed):
 
 def test_only_an_untouched_package_is_replaced(packed, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    for _ in range(2):
-        package(packed / "tagger", tmp_path)
+    for tagger in (packed / "tagger", load_tagger(packed / "tagger")):
+        package(tagger, tmp_path)
+    assert len({path.stat().st_mode for path in tmp_path.iterdir()}) == 1
     assert len(list(tmp_path.iterdir())) == 6
     assert "auto_map" not in json.loads((tmp_path / "config.json").read_text())
+    for name, old, new in (("config.json", b"PER", b"WHO"), ("model.safetensors", b"pt", b"np")):
+        written = (tmp_path / name).read_bytes()
+        (tmp_path / name).write_bytes(written.replace(old, new))
+        with pytest.raises(InputError, match="would be lost"):
+            package(packed / "tagger", tmp_path)
+        (tmp_path / name).write_bytes(written)
     (tmp_path / "README.md").write_text("mine")
     for out in (tmp_path, packed / "tagger/encoder"):
         with pytest.raises(InputError, match="would be lost"):
