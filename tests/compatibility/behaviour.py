@@ -15,12 +15,14 @@ import torch
 import yaml
 from lightning import Trainer
 from torch.utils.data import DataLoader, TensorDataset
+from transformers import pipeline
 
 import lightdal
 from lightdal import Project, crf, load_tagger, read_corpus, simulate
 from lightdal.active import Budget, Learner
 from lightdal.cli import main
 from lightdal.encoders import cached_features, cached_views
+from lightdal.metrics.names import name_keys
 from lightdal.pal.policy import load_policy
 from lightdal.project import Workspace
 from lightdal.project.record.guides import guide_tags
@@ -49,6 +51,22 @@ def tagger(folder):
     return tags(folder) | {"confidence": lattice.apply(crf.confidence).tolist()}
 
 
+def entities():
+    """A tagger's calibration, and what it knows of its training."""
+    loaded = load_tagger("good")
+    names = name_keys(read_corpus("text").train)  # Stored hashes must go on matching.
+    return loaded.training.settings() | {
+        "entities": loaded.entities(joined(words())[:8]),
+        "known": int(np.isin(names, loaded.training.names).sum()),
+    }
+
+
+def packaged():
+    tagging = pipeline("token-classification", str(lightdal.package("best", "model")), device="cpu")
+    found = tagging(joined(words())[:4], aggregation_strategy="simple")
+    return {"entities": [[(x["entity_group"], x["start"], x["end"]) for x in row] for row in found]}
+
+
 def choices(strategy, folder):
     """One batch, on a stored tagger's predictions."""
     options = {"source_tagger": "crf", "budget": 5, "query_size": 5, "seeds": 1}
@@ -64,7 +82,8 @@ def policy(folder):
     stream = loaded.stream(loaded.words(encoded, head.tagset), len(encoded))
     states = stream.observe(learner, np.arange(10))
     values = loaded.network(states).flatten().tolist()
-    return choices("pal", folder) | {"q": values, "settings": asdict(loaded.settings)}
+    found = {"q": values, "advantages": loaded.network.advantages(states).tolist()}
+    return choices("pal", folder) | found | {"settings": asdict(loaded.settings)}
 
 
 def ranker(folder):
@@ -204,6 +223,8 @@ CHECKS = {
     "fine-tuned": partial(tags, "fine-tuned"),  # Some CPUs run a transformer in bfloat16.
     "good": partial(tagger, "good"),
     "best": partial(tags, "best"),
+    "entities": entities,
+    "packaged": packaged,
     "policy": partial(policy, "policy"),
     "ranker": partial(ranker, "ranker"),
     "project": project,

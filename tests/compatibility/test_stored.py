@@ -23,6 +23,7 @@ FORMATS = {
     "project": ("project.record.store", "project/project.db"),
     "crf": ("taggers.text", "crf/tagger.json"),
     "guided": ("guided.saved", "guided/tagger/guided.json"),
+    "packaged": ("takeaway.digest", "best/encoder/digest.json"),
     "policy": ("pal.policy", "policy/policy.json"),
     "ranker": ("ranker.scorer", "ranker/ranker.json"),
     "sentences.json": ("active.results", "sentences.json"),
