@@ -2,11 +2,10 @@
 
     python benchmarks/tag_scale.py [--formats csv jsonl parquet lines] [--rows 100000]
 
-The rows are five words of the sample, and every fifth has a number that no other has.
- The tagger is a `quick`
-one on the `hashed` encoder, so that the million take two minutes and not a day. That leaves the
-reading and writing, whose growth is in question, a larger share than they have with BERT.
-Needs a POSIX system.
+The rows are five words of the sample, and every fifth has a number that no other has. The tagger is
+a `quick` one on the `hashed` encoder, so that the million take two minutes and not a day. That
+leaves the reading and writing, whose growth is in question, a larger share than they have with
+BERT. Needs a POSIX system.
 """
 
 import argparse

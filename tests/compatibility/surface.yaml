@@ -1,4 +1,12 @@
 # Written by `python -m tests.compatibility.surface`. See docs/compatibility.md.
+lightdal.BatchTagger: {}
+lightdal.BatchTagger():
+  tagger: [position 1, required]
+  column: [position 2, default 'text']
+  min_confidence: [default 0.0]
+  language: [default None]
+  encoder: [default None]
+lightdal.BatchTagger.__call__: {}
 lightdal.CRF:
   is: [Module]
 lightdal.CRF():
@@ -257,9 +265,41 @@ lightdal.SpanF1:
   is: [Metric]
 lightdal.SpanF1():
   tags: [position 1, required]
+  average: [default 'micro', takes micro, takes macro, takes weighted, takes none]
+  strict: [default False]
+  ignore_index: [default -100]
   '**': []
 lightdal.SpanF1.compute(): {}
+lightdal.SpanF1.labels: {}
 lightdal.SpanF1.update():
+  preds: [position 1, required]
+  target: [position 2, required]
+  mask: [position 3, default None]
+lightdal.SpanPrecision:
+  is: [Metric]
+lightdal.SpanPrecision():
+  tags: [position 1, required]
+  average: [default 'micro', takes micro, takes macro, takes weighted, takes none]
+  strict: [default False]
+  ignore_index: [default -100]
+  '**': []
+lightdal.SpanPrecision.compute(): {}
+lightdal.SpanPrecision.labels: {}
+lightdal.SpanPrecision.update():
+  preds: [position 1, required]
+  target: [position 2, required]
+  mask: [position 3, default None]
+lightdal.SpanRecall:
+  is: [Metric]
+lightdal.SpanRecall():
+  tags: [position 1, required]
+  average: [default 'micro', takes micro, takes macro, takes weighted, takes none]
+  strict: [default False]
+  ignore_index: [default -100]
+  '**': []
+lightdal.SpanRecall.compute(): {}
+lightdal.SpanRecall.labels: {}
+lightdal.SpanRecall.update():
   preds: [position 1, required]
   target: [position 2, required]
   mask: [position 3, default None]
@@ -386,6 +426,10 @@ lightdal.load_guided():
 lightdal.load_tagger():
   folder: [position 1, required]
   encoder: [position 2, default None]
+lightdal.package():
+  tagger: [position 1, required]
+  out: [position 2, required]
+  format: [default 'transformers']
 lightdal.read_corpus():
   path_or_name: [position 1, required]
   encoding: [default None]
@@ -455,6 +499,7 @@ lightdal.active.Learner.pool: {}
 lightdal.active.Learner.rng: {}
 lightdal.active.Learner.tagger: {}
 lightdal.active.Learner.tags: {}
+lightdal.active.Learner.words: {}
 lightdal.active.Strategy:
   propose(): [required]
 lightdal.active.Strategy.propose():
@@ -649,11 +694,19 @@ lightdal.report.score_at():
 lightdal.report.write_report():
   results: [position 1, required]
   folder: [position 2, required]
+lightdal.load_tagger().entities():
+  documents: [position 1, required]
+  min_confidence: [default 0.0]
+  language: [default None]
 lightdal.load_tagger().labels: {}
 lightdal.load_tagger().save():
   folder: [position 1, required]
 lightdal.load_tagger().tag():
   texts: [position 1, required]
+lightdal.load_guided().entities():
+  documents: [position 1, required]
+  min_confidence: [default 0.0]
+  language: [default None]
 lightdal.load_guided().labels: {}
 lightdal.load_guided().tag():
   texts: [position 1, required]
@@ -751,8 +804,10 @@ lightdal train:
 lightdal tag:
   argument 1: [required, one value]
   --tagger: [required, one value]
-  --format: [one value, takes conll, takes jsonl, takes label-studio, takes doccano]
+  --format: [one value, takes conll, takes jsonl, takes label-studio, takes doccano, takes csv]
   --out: [one value]
+  --min-confidence: [one value, default 0.0]
+  --jobs: [one value, default 1]
   --split: [one value, takes train, takes dev, takes test]
   --encoder: [one value]
   --guide: [one value]
@@ -764,9 +819,16 @@ lightdal tag:
   --id-field: [one value]
   --tag-names: [one value]
   --offsets: [one value]
+lightdal package:
+  --tagger: [required, one value]
+  --format: [one value, takes transformers, default 'transformers']
+  --out: [required, one value]
 lightdal score:
   argument 1: [required, one value]
   argument 2: [one value]
+  --tagger: [one value]
+  --report: [one value]
+  --train: [one value]
   --strict: [no value]
   --json: [no value]
   --predicted-field: [one value]
