@@ -28,8 +28,7 @@ CORPORA = {"de": "conll2003/de", "nl": "conll2002/nl", "es": "conll2002/es"}
 HEURISTICS = ("random", "longest", "entropy", "mnlp")
 SENTENCES = Experiment("paper/bilingual.yaml", {"fine_tune": False})
 ONE_POLICY = replace(SENTENCES, policies=1, runs=6).but(18)
-BY_FIVES = SENTENCES.but(16, data={"unit": "tokens", "budget": 4000, "query_size": 5})
-TOKENS = replace(BY_FIVES, in_rounds=True)
+TOKENS = replace(SENTENCES, in_rounds=True).but(16, data={"unit": "tokens", "budget": 4000})
 EXACT = Experiment("paper/exact.yaml", {"fine_tune": False}, policies=1)
 SHORT = replace(EXACT, runs=3).but(
     10, data={"budget": 100, "targets": [CORPORA["de"], CORPORA["nl"]]}
@@ -109,6 +108,7 @@ def sentences(lab: Laboratory) -> None:
     several = (replace(ONE_POLICY, config=f"paper/multilingual_{x}.yaml") for x in CORPORA)
     arms["pal, multilingual"] = [run for each in several for run in lab.runs(each, "pal")]
     arms["pal, shipped"] = lab.runs(SENTENCES, "shipped")
+    arms["pal, no episodes"] = lab.runs(SENTENCES.but(0), "pal")
     comparison(arms, area_of(SENTENCES), 200, "sentences")
 
 
@@ -118,7 +118,6 @@ def tokens(lab: Laboratory) -> None:
     arms["pal, shipped"] = lab.runs(TOKENS, "shipped")
     arms["pal, no episodes"] = lab.runs(TOKENS.but(0), "pal")
     comparison(arms, area_of(TOKENS), 4000, "tokens")
-    ablation(lab, dict.fromkeys(["random", "shipped"], BY_FIVES))
     figure, row = panels("Score for the same reading", len(CORPORA))
     costs, shown = range(400, 4001, 200), [*HEURISTICS, "ranker", "pal"]
     for name, runs in zip(shown, arms.values(), strict=False):
@@ -192,7 +191,6 @@ def roads(lab: Laboratory) -> None:
         "The defaults": defaults,
         "No episodes": defaults.but(0),
         "30 episodes": defaults.but(30),
-        "A log-loss reward": defaults.but(reward="log-loss", reward_sentences=1000),
         "entropy": defaults,
     }
     ablation(lab, rows)

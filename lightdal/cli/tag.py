@@ -75,6 +75,7 @@ def run(args: argparse.Namespace) -> None:
         (job := Tagging(stream, writer, args.jobs)).write(out)
     if isinstance(out, Path):
         what = "the entities of " * (format == "csv")
-        log.info("Wrote %s%s sentences to %s, as %s", what, f"{job.sentences:,}", out, format)
+        count = f"{job.sentences:,} sentence{'s' * (job.sentences != 1)}"
+        log.info("Wrote %s%s to %s, as %s", what, count, out, format)
     if stream.bad:
         log.warning("Bad rows that were left out, and are named above: %s", f"{stream.bad:,}")

@@ -11,5 +11,5 @@ base = address.replace("?token=", "")
 assert b"<title>lightdal</title>" in urlopen(address).read()
 for file in (path for path in STATIC.rglob("*") if path.is_file()):
     assert urlopen(f"{base}/static/{file.relative_to(STATIC)}").read() == file.read_bytes(), file
-assert b"Lindqvist" in urlopen(f"{base}/api/offer", b'{"annotator": "check"}').read()
+assert b"Lindqvist" in urlopen(f"{base}/api/offer", b'{"name": "check"}').read()
 print("The page works.")
