@@ -12,6 +12,8 @@ from lightdal.taggers.text import TextTagger
 
 EPOCHS, LEARNING_RATE = 2, 0.01
 """Both are under the small RNN's, since the rich features are twice as long and far wider."""
+LEAST_SENTENCES, MOST_EPOCHS = 4000, 20
+"""A small text is read again until about so many sentences have been."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +29,9 @@ class RichRNN(TextTagger):
     def beside(cls, small: TextTagger, text: Encoded, tags: Ints) -> Self:
         """Learn the labelled text that `small` has learned."""
         detail = Detail.fit(text)
+        epochs = min(max(EPOCHS, LEAST_SENTENCES // len(text)), MOST_EPOCHS)
         teacher = RNNTagger(
-            small.head.tagset, detail.dimensions, epochs=EPOCHS, learning_rate=LEARNING_RATE
+            small.head.tagset, detail.dimensions, epochs=epochs, learning_rate=LEARNING_RATE
         )
         teacher.update(detail(text), tags)
         return cls(replace(small.recipe, detail=detail), small.head, teacher=teacher)
