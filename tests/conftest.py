@@ -22,6 +22,11 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 
+def pytest_collection_modifyitems(items):
+    """Quick files come last, so that neither process is left alone with a slow one."""
+    items.sort(key=lambda item: item.path.parent.name in ("corpus", "crf", "metrics", "report"))
+
+
 def pytest_collection_finish():
     """The libraries' millions of objects are never garbage, so the collector is spared them."""
     gc.freeze()
