@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -48,7 +49,7 @@ class Training:
     words: int  # Those that have a tag.
     entities: dict[str, int]  # By label.
     unlabelled_words: int
-    base_encoder: str  # Before any fine-tuning.
+    base_encoder: str  # Before any fine-tuning. Of a folder, only `./NAME`.
     from_shipped: bool  # Whether the shipped tagger is among its ancestors.
     names: Ints = field(repr=False)  # Of the entities, as `name_keys`.
     learned: Ints = field(repr=False)  # Its labelled sentences and its ancestors', as keys.
@@ -65,6 +66,7 @@ class Training:
     ) -> Self:
         """`source` is that of the tagger that it started from."""
         labelled = [each for each in labelled if any(each.tags or ())]
+        encoder = f"./{Path(encoder).name}" if Path(encoder).is_absolute() else encoder
         learned = sentence_keys(each.tokens for each in labelled)
         return cls(
             len(labelled),

@@ -3,7 +3,6 @@
 import json
 import re
 from importlib.metadata import version
-from pathlib import Path
 
 from lightdal.encoders.hub import DEFAULT_ENCODER
 from lightdal.screen import harmless
@@ -58,7 +57,7 @@ def card(tagger: TextTagger, depth: int, layers: int, window: int) -> str:
     assert training
     base = re.sub(r"@\d+$", "", training.base_encoder)
     metadata = {"library_name": "transformers", "pipeline_tag": "token-classification"}
-    metadata |= {} if Path(base).is_absolute() else {"base_model": base}
+    metadata |= {} if base.startswith("./") else {"base_model": base}
     metadata |= {"license": "cc-by-sa-4.0"} if training.from_shipped else {}
     counts = ((_quoted(label), training.entities.get(label, 0)) for label in tagger.labels)
     return TEMPLATE.format(
@@ -94,7 +93,7 @@ def _score(training: Training, metric: str) -> str:
 
 
 def _credit(base: str, training: Training) -> str:
-    name = _quoted(Path(base).name if Path(base).is_absolute() else base)
+    name = _quoted(base.removeprefix("./"))
     terms = (
         "which is by Google (Devlin et al. 2019) and under the Apache License 2.0"
         if base == DEFAULT_ENCODER
