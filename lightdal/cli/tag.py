@@ -14,6 +14,7 @@ from pathlib import Path
 
 from lightdal.cli.reading import add_reading_options, reading_options
 from lightdal.cli.writing import FORMATS, SPLITS, add_out_option, destination
+from lightdal.screen import counted
 
 EXAMPLE = "lightdal tag --tagger runs/en news.txt --out entities.csv"
 log = logging.getLogger(__name__)
@@ -75,7 +76,6 @@ def run(args: argparse.Namespace) -> None:
         (job := Tagging(stream, writer, args.jobs)).write(out)
     if isinstance(out, Path):
         what = "the entities of " * (format == "csv")
-        count = f"{job.sentences:,} sentence{'s' * (job.sentences != 1)}"
-        log.info("Wrote %s%s to %s, as %s", what, count, out, format)
+        log.info("Wrote %s%s to %s, as %s", what, counted(job.sentences, "sentence"), out, format)
     if stream.bad:
         log.warning("Bad rows that were left out, and are named above: %s", f"{stream.bad:,}")

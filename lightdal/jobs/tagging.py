@@ -1,6 +1,5 @@
 """Tag a file of any size: read a part, tag it, write it, and note how far that got."""
 
-import hashlib
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,7 +20,7 @@ from lightdal.jobs.draft import drafting
 from lightdal.jobs.pool import mapped
 from lightdal.progress import progress
 from lightdal.screen import harmless
-from lightdal.storage import fingerprint
+from lightdal.storage import file_digest, fingerprint
 from lightdal.taggers import TextTagger
 from lightdal.taggers.predictions import FRAMES, rendered
 
@@ -145,12 +144,12 @@ class Tagging:
         guides = [] if isinstance(tagger, TextTagger) else [kept.name for kept in tagger.guides]
         theirs = [x for path in guide_paths(guides) for x in files_under(path) if x.is_file()]
         read = [path for file in stream.files for path in paths_read(str(file)) if path.is_file()]
-        digest = hashlib.sha256(repr([stream.name, stream.names, stream.options]).encode())
+        inputs = [repr([stream.name, stream.names, stream.options])]
         for path in (*read, *theirs):
-            with suppress(OSError), path.open("rb") as file:  # Reading it will say what is wrong.
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+            with suppress(OSError):  # Reading it will say what is wrong.
+                inputs.append(file_digest(path))
         choices = [self.writer.format, self.writer.min_confidence, guides, WORDS_PER_PART]
-        return fingerprint([version("lightdal"), digest.hexdigest(), tagger.identity(), *choices])
+        return fingerprint([version("lightdal"), inputs, tagger.identity(), *choices])
 
 
 def guide_paths(guides: Iterable[str]) -> list[Path]:

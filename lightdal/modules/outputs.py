@@ -1,6 +1,5 @@
 """Where a module writes in somebody else's Trainer, whose folder may hold anything."""
 
-import hashlib
 import logging
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -11,7 +10,7 @@ from lightning import Callback, Trainer
 
 from lightdal.errors import InputError
 from lightdal.experiment.publish import PUBLISHED
-from lightdal.storage import output_folder, read_json, write_json
+from lightdal.storage import file_digest, output_folder, read_json, write_json
 
 log = logging.getLogger(__name__)
 RECORD, FORMAT = ".lightdal-written.json", 1
@@ -68,7 +67,4 @@ def _digests(folder: Path, names: Collection[str]) -> dict[str, str]:
 
 
 def _digest(path: Path) -> str:
-    if not path.is_file():
-        return ""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path) if path.is_file() else ""

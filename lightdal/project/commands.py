@@ -28,10 +28,10 @@ from lightdal.project.migration import open_store
 from lightdal.project.record import holds
 from lightdal.project.record.answering import checked_annotator
 from lightdal.project.record.folder import is_project, require_free, unmake, write_lock
-from lightdal.project.record.history import counted
 from lightdal.project.record.labelset import checked_names
 from lightdal.project.record.texts import Texts
 from lightdal.project.workspace import NothingNew, Workspace
+from lightdal.screen import counted
 from lightdal.storage import PathLike
 
 log = logging.getLogger(__name__)

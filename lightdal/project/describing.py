@@ -5,9 +5,9 @@ import logging
 from lightdal.active import Unit
 from lightdal.corpus.limits import LONG_SENTENCE
 from lightdal.project.learning.offers import Offer
-from lightdal.project.record.history import counted
 from lightdal.project.record.texts import Texts
 from lightdal.project.workspace import Workspace
+from lightdal.screen import counted
 
 log = logging.getLogger(__name__)
 NOT_IMPORTED = "The labels in the texts were not imported: `lightdal teach` does that."

@@ -15,8 +15,9 @@ from lightdal.project.exchange.teaching import Import, Lesson, report
 from lightdal.project.learning.status import score_of
 from lightdal.project.loaded import Loaded
 from lightdal.project.record.folder import write_lock
-from lightdal.project.record.history import add_event, counted
+from lightdal.project.record.history import add_event
 from lightdal.project.record.ledger import Ledger
+from lightdal.screen import counted
 
 log = logging.getLogger(__name__)
 

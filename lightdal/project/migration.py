@@ -16,10 +16,10 @@ from lightdal.errors import InputError
 from lightdal.project.learning.features import Files
 from lightdal.project.learning.start import Start
 from lightdal.project.record.folder import BACKUP, STORE, require_project, write_lock
-from lightdal.project.record.history import counted
 from lightdal.project.record.sample import SIZE
 from lightdal.project.record.shards import add_shards, shards_of
 from lightdal.project.record.store import APPLICATION, FORMAT, Store, as_json
+from lightdal.screen import counted
 from lightdal.storage import replacing
 
 log = logging.getLogger(__name__)

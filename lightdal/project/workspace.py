@@ -25,10 +25,11 @@ from lightdal.project.loaded import Loaded
 from lightdal.project.record import answering, holds, undoing
 from lightdal.project.record.answering import Place, checked_annotator, number_of
 from lightdal.project.record.answers import Answer
-from lightdal.project.record.history import NO_CHANGES, Change, add_event, counted, root_of
+from lightdal.project.record.history import NO_CHANGES, Change, add_event, root_of
 from lightdal.project.record.holds import Hold, holds_in
 from lightdal.project.record.ledger import Ledger
 from lightdal.project.record.texts import Texts, add_texts
+from lightdal.screen import counted
 from lightdal.storage import PathLike
 
 LONGEST_NOTE = 2000

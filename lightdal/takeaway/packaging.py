@@ -1,6 +1,5 @@
 """A `best` tagger as a folder that stock transformers loads."""
 
-import hashlib
 import json
 import logging
 import shutil
@@ -13,7 +12,7 @@ import safetensors.numpy
 from lightdal.corpus.limits import typed
 from lightdal.encoders.hub import fetching
 from lightdal.errors import InputError, require_choice
-from lightdal.storage import PathLike, fingerprint, output_folder
+from lightdal.storage import PathLike, file_digest, fingerprint, output_folder
 from lightdal.taggers import TextTagger, load_tagger
 from lightdal.taggers.own_encoder import is_fine_tuned, require_tunable
 from lightdal.takeaway.card import card
@@ -87,11 +86,7 @@ def _require_room(out: Path) -> None:
 
 
 def _mark(config: dict[str, object], folder: Path) -> str:
-    contents: list[object] = [config | {MARK: None}]
-    for name in FILES[1:]:
-        with (folder / name).open("rb") as file:
-            contents.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return fingerprint(contents)
+    return fingerprint([config | {MARK: None}, *(file_digest(folder / x) for x in FILES[1:])])
 
 
 def _write(tagger: TextTagger, digest: Digest, folder: Path) -> None:

@@ -18,9 +18,10 @@ from lightdal.project.learning.offers import Offer
 from lightdal.project.learning.review import Record, records
 from lightdal.project.record.files import digest, name_of
 from lightdal.project.record.folder import belongs_to_a_project, write_lock
-from lightdal.project.record.history import add_event, counted
+from lightdal.project.record.history import add_event
 from lightdal.project.record.ledger import Ledger
 from lightdal.project.record.store import Store
+from lightdal.screen import counted
 from lightdal.storage import STANDARD_OUTPUT, output_folder, replacing
 
 log = logging.getLogger(__name__)

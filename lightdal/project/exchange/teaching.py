@@ -11,9 +11,9 @@ from lightdal.project.exchange.news import Hearing
 from lightdal.project.learning.model import Evidence, Model
 from lightdal.project.learning.offers import beliefs
 from lightdal.project.record.answers import Answer, Standing
-from lightdal.project.record.history import counted
 from lightdal.project.record.ledger import Ledger
 from lightdal.project.record.wording import differences, dispute_in_words
+from lightdal.screen import counted
 from lightdal.taggers import CRFTagger
 
 log = logging.getLogger(__name__)

@@ -8,11 +8,11 @@ from lightdal.corpus.limits import brief
 from lightdal.corpus.sentence import Tags, runs
 from lightdal.errors import InputError
 from lightdal.project.record.answers import EXPERT, Answer
-from lightdal.project.record.history import counted
 from lightdal.project.record.labelset import respelled, tidy
 from lightdal.project.record.ledger import Ledger
 from lightdal.project.record.matching import matches, moved
 from lightdal.project.record.store import Store, storable
+from lightdal.screen import counted
 
 LONGEST_NAME = 200
 Place = tuple[str, int, int]

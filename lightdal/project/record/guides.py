@@ -7,10 +7,11 @@ from functools import lru_cache
 from lightdal.corpus.sentence import Tags
 from lightdal.encoders import Words
 from lightdal.leaqi.guides.gazetteer import Gazetteer
-from lightdal.project.record.history import add_event, counted
+from lightdal.project.record.history import add_event
 from lightdal.project.record.labelset import LabelSet, respelled
 from lightdal.project.record.ledger import Ledger
 from lightdal.project.record.store import Store, as_json
+from lightdal.screen import counted
 
 
 def add_gazetteer(store: Store, labels: LabelSet, names: Mapping[str, Sequence[str]]) -> int:

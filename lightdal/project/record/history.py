@@ -98,7 +98,3 @@ def root_of(event: Event, events: Mapping[int, Event]) -> Event:
     while event.undoes is not None:
         event = events[event.undoes]
     return event
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -14,12 +14,13 @@ from lightdal.corpus.names import on_disk
 from lightdal.errors import InputError
 from lightdal.project.record.files import digest, name_of
 from lightdal.project.record.folder import is_project
-from lightdal.project.record.history import add_event, counted
+from lightdal.project.record.history import add_event
 from lightdal.project.record.labelset import Edit
 from lightdal.project.record.ledger import Ledger
 from lightdal.project.record.pool import distinct, store_sentences
 from lightdal.project.record.sample import draw, share_for
 from lightdal.project.record.store import Store
+from lightdal.screen import counted
 from lightdal.storage import PathLike
 
 Given = PathLike | Iterable[PathLike | Sentence]

@@ -1,9 +1,10 @@
 """Taking a change back, unless a later one rests on it."""
 
 from lightdal.errors import InputError
-from lightdal.project.record.history import NO_CHANGES, Event, add_event, counted, root_of
+from lightdal.project.record.history import NO_CHANGES, Event, add_event, root_of
 from lightdal.project.record.ledger import Ledger
 from lightdal.project.record.store import Store
+from lightdal.screen import counted
 
 
 def undo(
