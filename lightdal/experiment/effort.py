@@ -1,6 +1,6 @@
 """Scoring the tagger that would be delivered, which is not the one that chose the sentences."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -9,7 +9,6 @@ import numpy as np
 from lightdal.active.task import Task
 from lightdal.corpus import Ints
 from lightdal.taggers import CRFTagger, TextTagger
-from lightdal.taggers.appraisal import PLAIN, Trial, appraised
 from lightdal.taggers.course import Course
 from lightdal.taggers.text import Effort
 
@@ -37,12 +36,7 @@ def quick_course(task: Task) -> Course:
     return Course(task.pool.text, start, np.empty(0, int), ancestor=ancestor)
 
 
-def appraised_on_dev(task: Task, head: CRFTagger, ids: Ints, tags: Ints) -> TextTagger:
+def uncalibrated(task: Task, head: CRFTagger, ids: Ints, tags: Ints) -> TextTagger:
     """For a head that learned a guide's tags too: folds of those would not show its mistakes."""
-    trials = []
-    if dev := task.splits.get("dev"):
-        lattice = head.predict(dev.features)
-        trials.append(Trial.of(lattice, dev.gold.values, task.tagset, is_fold=False))
-    training = quick_course(task).training(ids, tags)
-    found = appraised(training, trials, PLAIN, "{} sentences of the dev split")
-    return TextTagger.of(task.encoder, task.projection, head).with_appraisal(found)
+    tagger = TextTagger.of(task.encoder, task.projection, head)
+    return replace(tagger, training=quick_course(task).training(ids, tags))

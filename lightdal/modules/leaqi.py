@@ -12,7 +12,7 @@ from lightning import Callback, LightningModule, Trainer
 from lightdal.active.results import Point
 from lightdal.corpus import Packed
 from lightdal.errors import InputError
-from lightdal.experiment.effort import appraised_on_dev
+from lightdal.experiment.effort import uncalibrated
 from lightdal.experiment.stream import Pass
 from lightdal.experiment.token_level import LearnerPlan
 from lightdal.leaqi.imitation import Imitation, ImitationSettings
@@ -87,7 +87,7 @@ class LeaqiModule(LightningModule):
         tags = Packed(self._learner.labels.well_formed(pool.offsets, task.tagset), pool.offsets)
         read = self.stream.order[: self.stream.position]
         tagger.update(pool.take(read), tags.take(read).values)
-        appraised_on_dev(task, tagger, read, tags.take(read).values).save(folder)
+        uncalibrated(task, tagger, read, tags.take(read).values).save(folder)
 
     def setup(self, stage: str) -> None:
         data = getattr(self.trainer, "datamodule", None)
